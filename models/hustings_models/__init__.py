@@ -1,0 +1,1 @@
+"""The science of Hustings: arrays in, arrays out. No Kafka, Redis, files or clock."""

@@ -1,0 +1,135 @@
+"""Per-user counters: the only thing that Hustings remembers about a person."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import reduce
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hustings_models.arrays import Floats, Ints, Mask, Sparse, Users
+
+FEATURE_BITS = 30
+"""A feature (a term, a site, a counter's name) is a hash of this many bits."""
+
+NO_REGION = -1
+DAYS_KEPT = 15
+"""The latest day, and two whole weeks to compare it with."""
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A row of hashed features for each user, sorted by pseudonym.
+
+    The matrix is a billion columns wide, so anything that allocates per column (a transpose, a
+    column slice, a sparse product) is out. `Vocabulary.select` narrows it first.
+
+    >>> monday = Counts.of(np.array([7, 7, 9]), np.array([1, 1, 2]))
+    >>> tuesday = Counts.of(np.array([9, 3]), np.array([2, 5]))
+    >>> both = monday + tuesday
+    >>> both.users.tolist(), both.matrix.indices.tolist(), both.matrix.data.tolist()
+    ([3, 7, 9], [5, 1, 2], [1.0, 2.0, 2.0])
+    """
+
+    users: Users
+    matrix: Sparse
+    regions: Ints
+    """Each user's latest region, as an index into the campaign's regions, or `NO_REGION`."""
+    weights: Floats
+    """Each user's latest panel weight, or NaN where none was given."""
+
+    @staticmethod
+    def of(users: Ints, features: Ints, values: Floats | None = None) -> "Counts":
+        """Sum `values` (1 by default) by user and feature. Fastest when sorted by user."""
+        starts = np.ones(len(users), bool)
+        starts[1:] = users[1:] != users[:-1]
+        distinct, run_rows = np.unique(users[starts].astype(np.uint64), return_inverse=True)
+        rows = run_rows.astype(np.int32)[np.cumsum(starts) - 1]
+        data = np.ones(len(rows), np.float32) if values is None else values.astype(np.float32)
+        shape = len(distinct), 1 << FEATURE_BITS
+        matrix = csr_array((data, (rows, features.astype(np.int32))), shape=shape)
+        regions = np.full(len(distinct), NO_REGION, np.int32)
+        return Counts(distinct, matrix, regions, np.full(len(distinct), np.nan))
+
+    @staticmethod
+    def empty() -> "Counts":
+        return Counts.of(np.empty(0, np.uint64), np.empty(0, np.int32))
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __add__(self, later: "Counts") -> "Counts":
+        if not len(self) or not len(later):
+            return self if len(self) else later
+        users = np.union1d(self.users, later.users)
+        old, new = self._spread(users), later._spread(users)
+        return Counts(
+            users,
+            old.matrix + new.matrix,
+            np.where(new.regions == NO_REGION, old.regions, new.regions),
+            np.where(np.isnan(new.weights), old.weights, new.weights),
+        )
+
+    def where(self, keep: Mask) -> "Counts":
+        if keep.all():
+            return self
+        rows = np.flatnonzero(keep)
+        return Counts(self.users[rows], self.matrix[rows], self.regions[rows], self.weights[rows])
+
+    def only(self, users: Users) -> "Counts":
+        return self.where(np.isin(self.users, users))
+
+    def without(self, users: Users) -> "Counts":
+        return self.where(~np.isin(self.users, users))
+
+    def _spread(self, users: Users) -> "Counts":
+        """The same counts, with an empty row for each further user."""
+        rows = np.searchsorted(users, self.users)
+        ends = np.zeros(len(users) + 1, self.matrix.indptr.dtype)
+        ends[rows + 1] = self.matrix.indptr[1:]
+        parts = self.matrix.data, self.matrix.indices, np.maximum.accumulate(ends)
+        regions, weights = np.full(len(users), NO_REGION, np.int32), np.full(len(users), np.nan)
+        regions[rows], weights[rows] = self.regions, self.weights
+        matrix = csr_array(parts, shape=(len(users), 1 << FEATURE_BITS))
+        return Counts(users, matrix, regions, weights)
+
+
+@dataclass(frozen=True)
+class History:
+    """What some users did: in all, and on each of the last `DAYS_KEPT` days up to `day`."""
+
+    day: date
+    total: Counts
+    days: tuple[Counts, ...] = ()
+    """Consecutive days, oldest first. The last one is `day`."""
+
+    @property
+    def dates(self) -> list[date]:
+        return [self.day - timedelta(back) for back in reversed(range(len(self.days)))]
+
+    def then(self, counts: Counts) -> "History":
+        """The history one day later."""
+        days = (*self.days, counts)[-DAYS_KEPT:]
+        return History(self.day + timedelta(1), self.total + counts, days)
+
+    def window(self, length: int, back: int = 0) -> Counts:
+        """The sum of `length` days, ending `back` days before the last."""
+        end = max(len(self.days) - back, 0)
+        return reduce(Counts.__add__, self.days[max(end - length, 0) : end], Counts.empty())
+
+    def only(self, users: Users) -> "History":
+        return History(self.day, self.total.only(users), tuple(d.only(users) for d in self.days))
+
+    def without(self, users: Users) -> "History":
+        days = tuple(day.without(users) for day in self.days)
+        return History(self.day, self.total.without(users), days)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """What one day's counts say about each user who was active on it."""
+
+    users: Users
+    regions: Ints
+    confidences: Floats
+    """Users by parties. Each row sums to 1."""

@@ -1,0 +1,1 @@
+"""Hustings follows political preference through a campaign."""

@@ -1,0 +1,101 @@
+"""The campaign file. `hustings.inputs.load_campaign` reads one, with its regions."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from msgspec import Meta, field
+
+from hustings.campaign.alerts import AlertSettings
+from hustings.campaign.inputs import InputSettings
+from hustings.campaign.posts import PostSettings
+from hustings.campaign.section import Section
+from hustings.campaign.visits import VisitSettings
+
+SourceName = Literal["posts", "visits"]
+Method = Literal["best", "paper"]
+NATIONAL = "national"
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,79}$"
+"""What is safe in a topic's name and a Redis key. The dot is left to separate the parts."""
+LONGEST_CAMPAIGN_DAYS = 3660
+MOST_PARTIES = 100
+
+
+class Party(Section, frozen=True):
+    id: Annotated[str, Meta(min_length=1)]
+    name: str | None = None
+    colour: str | None = None
+    hashtags: tuple[str, ...] = ()
+    leaders: tuple[str, ...] = ()
+    regions: tuple[str, ...] | None = None
+    """Where it stands; everywhere if left out."""
+
+
+class Region(Section, frozen=True):
+    id: str
+    name: str | None = None
+    population: float | None = None
+    seats: int | None = None
+
+
+class Event(Section, frozen=True):
+    day: date
+    name: str
+
+
+class Campaign(Section, frozen=True):
+    name: Annotated[str, Meta(pattern=NAME_PATTERN)]
+    start: date
+    end: date
+    parties: Annotated[tuple[Party, ...], Meta(min_length=2, max_length=MOST_PARTIES)]
+    timezone: str = "UTC"
+    languages: tuple[str, ...] = ()
+    method: Method = "best"
+    grace_minutes: Annotated[int, Meta(ge=0, le=1440)] = 60
+    winner_takes_all: bool = False
+    """Does the winner of a region take all its seats?"""
+    roster: Path | None = None
+    polls: Path | None = None
+    regions_file: Path | None = field(default=None, name="regions")
+    regions: tuple[Region, ...] = field(default=(), name="region")
+    """Filled from the regions file or, without one, from the regions that the polls name."""
+    map: Path | None = None
+    """A GeoJSON file of the regions."""
+    events: tuple[Event, ...] = ()
+    posts: PostSettings = PostSettings()
+    visits: VisitSettings = VisitSettings()
+    alerts: AlertSettings = AlertSettings()
+    inputs: InputSettings = InputSettings()
+
+    def __post_init__(self) -> None:
+        if self.end < self.start:
+            raise ValueError(f"end ({self.end}) is before start ({self.start})")
+        if (self.end - self.start).days >= LONGEST_CAMPAIGN_DAYS:
+            raise ValueError(f"start to end is over the limit of {LONGEST_CAMPAIGN_DAYS} days")
+        try:
+            ZoneInfo(self.timezone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(
+                f'timezone "{self.timezone}" is not a name like Europe/Berlin'
+            ) from None
+        ids = [party.id.casefold() for party in self.parties]
+        if twice := [party.id for party in self.parties if ids.count(party.id.casefold()) > 1]:
+            raise ValueError(f'party "{twice[0]}" is listed twice')
+        if reserved := {"none", "user", "predicted", "region"}.intersection(ids):
+            raise ValueError(f'"{reserved.pop()}" has another meaning here and cannot name a party')
+        if not self.sources:
+            raise ValueError("give a roster (for posts), polls (for visits) or both")
+
+    @property
+    def party_ids(self) -> list[str]:
+        return [party.id for party in self.parties]
+
+    @property
+    def region_ids(self) -> list[str]:
+        return [region.id for region in self.regions]
+
+    @property
+    def sources(self) -> list[SourceName]:
+        needs: dict[SourceName, Path | None] = {"posts": self.roster, "visits": self.polls}
+        return [source for source, file in needs.items() if file]

@@ -1,0 +1,7 @@
+"""The campaign file's `[posts]` table."""
+
+from hustings.campaign.section import Section
+
+
+class PostSettings(Section, frozen=True):
+    pass

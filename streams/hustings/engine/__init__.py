@@ -1,0 +1,1 @@
+"""Count, score and seal: pure, and driven by event time."""
