@@ -1,0 +1,1 @@
+"""Changes of mind, measured on the same people under the same model."""
