@@ -42,7 +42,7 @@ def services():
     started = []
     try:
         for server in (REDIS, KAFKA):
-            if not server.answers():
+            if server.pid is None and not server.answers():
                 started.append(server)
                 server.start()
         with pytest.MonkeyPatch.context() as patch:
