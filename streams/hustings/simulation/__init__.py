@@ -3,13 +3,12 @@
 import gzip
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.resources import files
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from jinja2 import Template
+from jinja2 import Environment, PackageLoader
 from polars.io.plugins import register_io_source
 
 from hustings.simulation import posts, truth, visits
@@ -89,9 +88,9 @@ def _regions(electorate: Electorate) -> pl.DataFrame:
 
 
 def _campaign_file(electorate: Electorate) -> str:
-    template = files(__name__).joinpath("campaign.toml.jinja").read_text(encoding="utf-8")
+    templates = Environment(loader=PackageLoader(__name__, "."), trim_blocks=True)
     leaders = roster(electorate).select("party", "name").head(len(electorate.parties))
-    return Template(template, trim_blocks=True).render(
+    return templates.get_template("campaign.toml.jinja").render(
         scenario=electorate.scenario, parties=leaders.rows()
     )
 

@@ -1,18 +1,16 @@
 """A social feed. Voters are mostly quiet, often off the subject, and name rivals as well."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from hustings.simulation import phrases
-from hustings.simulation.accounts import accounts, roster
-from hustings.simulation.chance import Urns, choose, moments, turns
+from hustings.simulation.accounts import accounts
+from hustings.simulation.chance import choose, moments, turns
 from hustings.simulation.electorate import Electorate
 from hustings.simulation.people import People
-from hustings_models.arrays import Ints
+from hustings.simulation.writer import ACTS, Writer
 
 UNEVENNESS = 1.9
 """At the default rate, half of those who post at all then say two political things or fewer."""
@@ -21,20 +19,6 @@ WARM_UP_DAYS = 7
 POSTS_PER_DAY = {"voter": 0.0, "candidate": 2.0, "organisation": 1.0, "bot": 6.0}
 OFF_MESSAGE = 0.15
 """The share of a voter's posts that sound like some party drawn at random."""
-
-ACTS = {
-    "chatter": (20, phrases.CHATTER),
-    "opinion": (22, phrases.OPINION),
-    "praise": (13, phrases.PRAISE),
-    "attack": (13, phrases.ATTACK),
-    "repost": (20, phrases.PRAISE),
-    "agreement": (6, phrases.AGREEMENT),
-    "objection": (6, phrases.OBJECTION),
-    "candidate": (0, phrases.STUMP),
-    "organisation": (0, phrases.HEADLINE),
-    "bot": (0, phrases.SPAM),
-}
-"""How often a voter does each thing, and its wordings. Each other role has one act."""
 
 
 def posts(
@@ -103,41 +87,3 @@ def _answer(rng: Generator, feed: pl.DataFrame, stump: pl.DataFrame) -> pl.DataF
         repost_of_created_at=pl.when(repost).then("at"),
         profile="profile",
     )
-
-
-@dataclass(frozen=True)
-class Writer:
-    parties: pl.Series
-    leaders: pl.Series
-    causes: Urns
-
-    @classmethod
-    def of(cls, rng: Generator, electorate: Electorate) -> "Writer":
-        appeal = electorate.appeal(np.arange(len(phrases.CAUSES)) / len(phrases.CAUSES), 1.5)
-        causes = Urns.of_rows(appeal * rng.lognormal(0, 0.7, appeal.shape))
-        return cls(electorate.parties, roster(electorate)["name"], causes)
-
-    def write(self, rng: Generator, act: pl.Series, party: Ints, rival: Ints) -> pl.Series:
-        count = len(act)
-        wordings = act.replace_strict(
-            {name: list(wordings) for name, (_, wordings) in ACTS.items()},
-            return_dtype=pl.List(pl.String),
-        )
-        text = wordings.list.get(pl.Series(rng.integers(wordings.list.len().to_numpy())))
-        blanks = {
-            "party": self.parties[party],
-            "tag": ("#Vote" + self.parties)[party],
-            "leader": self.leaders[party],
-            "rival": self.parties[rival],
-            "rival_tag": ("#Vote" + self.parties)[rival],
-            "rival_leader": self.leaders[rival],
-            "cause": pl.Series(phrases.CAUSES)[self.causes.draw(rng, party)],
-            "other": pl.Series(phrases.CAUSES)[self.causes.draw(rng, party)],
-            "pastime": pl.Series(phrases.PASTIMES)[rng.integers(len(phrases.PASTIMES), size=count)],
-            "number": pl.Series(rng.integers(10_000, size=count)).cast(pl.String),
-            "election": pl.repeat(phrases.ELECTION_TAG, count, eager=True),
-        }
-        filled = pl.lit(text)
-        for blank, words in blanks.items():
-            filled = filled.str.replace(f"{{{blank}}}", pl.lit(words), literal=True)
-        return pl.select(filled).to_series()

@@ -40,4 +40,5 @@ def _among(users: People, day: int) -> Floats:
     np.add.at(heads, (users.region, users.party(day)), 1)
     heads[-1] = heads.sum(axis=0)
     with np.errstate(invalid="ignore"):
-        return heads / heads.sum(axis=1, keepdims=True)
+        shares: Floats = heads / heads.sum(axis=1, keepdims=True)
+    return shares
