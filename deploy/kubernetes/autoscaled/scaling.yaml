@@ -1,0 +1,24 @@
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: hustings-worker
+spec:
+  scaleTargetRef:
+    name: hustings-worker
+  # The workers report the lag, so one must always run.
+  minReplicaCount: 1
+  # A worker beyond the number of partitions has nothing to read.
+  maxReplicaCount: 4
+  advanced:
+    horizontalPodAutoscalerConfig:
+      behavior:
+        scaleDown:
+          # Each change pauses all workers while the partitions are dealt again.
+          stabilizationWindowSeconds: 900
+  triggers:
+    - type: prometheus
+      metadata:
+        serverAddress: http://prometheus.monitoring.svc:9090
+        # The offsets that count are in Redis, so KEDA's Kafka scaler would not see this lag.
+        query: sum(hustings_lag_records)
+        threshold: "500000"
