@@ -1,0 +1,114 @@
+"""What a view is made of. `static/blocks.js` draws each kind."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+import polars as pl
+import polars.selectors as cs
+
+Spec: TypeAlias = dict[str, Any]
+"""Vega-Lite. Users' text goes into data and scale domains, never into an expression."""
+DECIMALS = 4
+
+
+@dataclass(frozen=True)
+class Figure:
+    id: str
+    title: str
+    whom: str
+    """Whom it describes. The page fills in `{users}` from the last day of the rows it shows."""
+    data: pl.DataFrame
+    spec: Spec
+    legend: Mapping[str, str] = field(default_factory=dict)
+    """A colour for each name."""
+    key: str = ""
+    """How to read the marks."""
+    wide: bool = False
+    kind: Literal["figure"] = "figure"
+
+
+@dataclass(frozen=True)
+class Table:
+    id: str
+    title: str
+    whom: str
+    data: pl.DataFrame
+    columns: Sequence[tuple[str, str, str]]
+    """Each column's name, heading and d3 number format; no format for text."""
+    wide: bool = False
+    kind: Literal["table"] = "table"
+
+
+@dataclass(frozen=True)
+class Stat:
+    label: str
+    value: str
+    details: Sequence[str] = ()
+    colour: str | None = None
+
+
+@dataclass(frozen=True)
+class Stats:
+    items: Sequence[Stat]
+    whom: str = ""
+    kind: Literal["stats"] = "stats"
+
+
+@dataclass(frozen=True)
+class Card:
+    label: str
+    title: str
+    lines: Sequence[str] = ()
+    colour: str | None = None
+    link: tuple[str, str] | None = None
+    """Its text, and the address of a view."""
+    kind: Literal["card"] = "card"
+
+
+Block: TypeAlias = Figure | Table | Stats | Card
+
+
+@dataclass(frozen=True)
+class Control:
+    """The reader's choice. It filters the rows of each block that has a column of its name."""
+
+    name: str
+    label: str
+    options: Sequence[tuple[str, str]]
+    """Values and their labels."""
+    value: str
+    kind: Literal["select", "slider", "page"] = "select"
+    """A choice of `page` filters nothing: it opens the view that was built for that value."""
+
+
+@dataclass(frozen=True)
+class View:
+    headline: str
+    standfirst: str = ""
+    blocks: Sequence[Block] = ()
+    controls: Sequence[Control] = ()
+
+
+def to_json(document: object) -> bytes:
+    """JSON that is also safe inside a script element."""
+    return msgspec.json.encode(document, enc_hook=_columns).replace(b"<", rb"\u003c")
+
+
+def _columns(frame: pl.DataFrame) -> dict[str, Any]:
+    """Column by column, with each text spelt once: that keeps a report small."""
+    frame = frame.with_columns(
+        cs.float().cast(pl.Float64).round(DECIMALS),
+        cs.date().cast(pl.String),
+        cs.datetime().dt.to_string("%Y-%m-%dT%H:%MZ"),
+    )
+    return {
+        column.name: _spelt_once(column) if column.dtype == pl.String else column.to_list()
+        for column in frame
+    }
+
+
+def _spelt_once(column: pl.Series) -> dict[str, Any]:
+    texts = column.drop_nulls().unique(maintain_order=True)
+    return {"texts": texts.to_list(), "codes": column.cast(pl.Enum(texts)).to_physical().to_list()}

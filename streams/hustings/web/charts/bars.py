@@ -1,0 +1,49 @@
+"""Charts with a row for each name."""
+
+from collections.abc import Mapping
+
+from hustings.web.blocks import Spec
+from hustings.web.charts import INK, MUTED, category, colour, layer, number, tooltip
+
+LABEL = {"type": "text", "align": "left", "dx": 5, "aria": False}
+
+
+def bars(name: str, value: str, format: str, colours: Mapping[str, str] | None = None) -> Spec:
+    """Labelled bars from zero, in the colour of each row's party if there are colours."""
+    x = number(value) | {"axis": None}
+    hue = colour("party", colours) if colours else {"value": MUTED}
+    bar = layer({"type": "bar", "height": {"band": 0.72}}, x=x, color=hue)
+    label = layer(LABEL, x=x, text=number(value) | {"format": format})
+    shared = {"y": category(name), "tooltip": tooltip(name, **{value: format})}
+    return {"height": {"step": 24}, "encoding": shared, "layer": [bar, label]}
+
+
+def paired(name: str, value: str, format: str, by: str, colours: Mapping[str, str]) -> Spec:
+    """For each name, a bar for each value of `by`."""
+    x = number(value) | {"axis": None}
+    shared = {
+        "y": category(name) | {"scale": {"paddingInner": 0.25}},
+        "yOffset": {"field": by, "type": "nominal", "scale": {"domain": list(colours)}},
+        "tooltip": tooltip(name, by, **{value: format}),
+    }
+    bar = layer({"type": "bar"}, x=x, color=colour(by, colours))
+    label = layer(LABEL | {"fontSize": 11}, x=x, text=number(value) | {"format": format})
+    return {"height": {"step": 14}, "encoding": shared, "layer": [bar, label]}
+
+
+def intervals(value: str, format: str, colours: Mapping[str, str], mark: float, title: str) -> Spec:
+    """For each party a dot on its range from `low` to `high`, against a line at `mark`."""
+    x, hue = number(value, format.replace(".1", ".1~"), title), colour("party", colours)
+    x["scale"] = {"zero": False, "padding": 20}
+    y = category("party")
+    tips = tooltip("party", **dict.fromkeys((value, "low", "high"), format))
+    spread = {"type": "rule", "strokeWidth": 12, "opacity": 0.3}
+    dot = {"type": "point", "filled": True, "size": 150, "opacity": 1}
+    label = {"type": "text", "dy": -14, "fontWeight": "bold", "aria": False}
+    layers = [
+        layer(spread, x=x | {"field": "low"}, x2={"field": "high"}, y=y, color=hue),
+        layer({"type": "rule", "color": INK, "aria": False}, x={"datum": mark}),
+        layer(dot, x=x, y=y, color=hue, tooltip=tips),
+        layer(label, x=x, y=y, text=number(value) | {"format": format}),
+    ]
+    return {"height": {"step": 70 if len(colours) < 4 else 40}, "layer": layers}

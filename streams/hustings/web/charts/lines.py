@@ -1,0 +1,126 @@
+"""Charts of time."""
+
+from collections.abc import Mapping
+from datetime import date
+
+from hustings.web.blocks import Spec
+from hustings.web.charts import ALARM, INK, MUTED, colour, layer, number, tooltip
+
+ESTIMATED = "(datum.kind == 'estimate' || datum.kind == 'provisional')"
+LABEL_PIXELS = 15
+
+
+def shares(
+    colours: Mapping[str, str], span: tuple[date, date], kinds: set[str], height: int
+) -> Spec:
+    """Rows are of the kinds estimate, provisional, poll, event and alert."""
+    y, hue = number("share", ".0%", zero=False), colour("party", colours)
+    tips = tooltip("day", "party", "kind", share=".1%", low=".1%", high=".1%", users=",")
+    dot = {"type": "point", "filled": True}
+    band = {"type": "area", "opacity": 0.16 if len(colours) < 5 else 0.09, "aria": False}
+    layers = [
+        layer(band, ESTIMATED, y=y | {"field": "low"}, y2={"field": "high"}, color=hue),
+        layer({"type": "line"}, "datum.kind == 'estimate'", y=y, color=hue),
+        layer(dot | {"opacity": 0, "size": 160, "aria": False}, ESTIMATED, y=y, tooltip=tips),
+    ]
+    if "poll" in kinds:
+        poll = dot | {"opacity": 0.45, "size": 30}
+        about = tooltip("day", "party", "note", share=".1%")
+        layers.append(layer(poll, "datum.kind == 'poll'", y=y, color=hue, tooltip=about))
+    if "provisional" in kinds:
+        dashes = {"type": "line", "strokeDash": [2, 3], "strokeWidth": 1.5}
+        ring = {"type": "point", "fill": "white", "opacity": 1, "size": 55}
+        layers.append(layer(dashes, ESTIMATED, y=y, color=hue))
+        layers.append(layer(ring, "datum.kind == 'provisional'", y=y, stroke=hue, tooltip=tips))
+    if "event" in kinds:
+        layers = [*_events(), *layers]
+    if "alert" in kinds:
+        flag = dot | {"shape": "triangle-up", "color": ALARM, "size": 110, "opacity": 1}
+        at = {"value": height - 6}
+        layers.append(layer(flag, "datum.kind == 'alert'", y=at, tooltip=tooltip("day", "note")))
+    return _over_days([*layers, _last_values(hue, height)], height, span)
+
+
+def daily(field: str, format: str, by: str, colours: Mapping[str, str], **scale: object) -> Spec:
+    """A line for each value of `by`."""
+    y, hue = number(field, format, None, **scale), colour(by, colours)
+    dots = {"type": "point", "filled": True, "size": 14, "opacity": 1, "aria": False}
+    tips = tooltip("day", by, **{field: ".1%"})
+    lines = [layer({"type": "line"}, y=y, color=hue), layer(dots, y=y, color=hue, tooltip=tips)]
+    return _over_days(lines, 220)
+
+
+def hourly() -> Spec:
+    """Events from `hour` to `until`, with the hours that are a `gap` shaded."""
+    x, x2 = time_axis("hour"), {"field": "until"}
+    tips = tooltip("local_time", events=",")
+    gaps = layer({"type": "rect", "color": ALARM, "opacity": 0.3}, "datum.gap", x=x, x2=x2)
+    area = {"type": "area", "color": MUTED, "interpolate": "step-after", "tooltip": True}
+    events = layer(area, x=x, y=number("events", "~s"), tooltip=tips)
+    return {"height": 150, "layer": [gaps, events]}
+
+
+def time_axis(field: str, span: tuple[date, date] | None = None) -> Spec:
+    """In UTC, so that a day keeps its date wherever the reader is."""
+    scale: Spec = {"type": "utc"}
+    if span:
+        scale["domain"] = [(day - date(1970, 1, 1)).days * 86_400_000 for day in span]
+    axis = {
+        "title": None,
+        "grid": False,
+        "ticks": True,
+        "domain": True,
+        "domainColor": MUTED,
+        "tickColor": MUTED,
+        "tickCount": {"expr": "ceil(width / 110)"},
+        "labelExpr": "utchours(datum.value) ? '' : utcFormat(datum.value, '%-d %b')",
+    }
+    return {"field": field, "type": "temporal", "scale": scale, "axis": axis}
+
+
+def _over_days(layers: list[Spec], height: int, span: tuple[date, date] | None = None) -> Spec:
+    return {
+        "height": height,
+        "transform": [{"calculate": "toDate(datum.day)", "as": "date"}],
+        "encoding": {"x": time_axis("date", span)},
+        "layer": layers,
+    }
+
+
+def _events() -> list[Spec]:
+    """Names take turns on three lines, and face away from the nearer edge."""
+    late = "scale('x', datum.date) > width * 0.7"
+    name = {
+        "type": "text",
+        "color": INK,
+        "fontSize": 11,
+        "baseline": "top",
+        "limit": {"expr": "max(width * 0.28, 90)"},
+        "align": {"expr": f"{late} ? 'right' : 'left'"},
+        "dx": {"expr": f"{late} ? -4 : 4"},
+        "dy": {"expr": "(datum.turn - 1) % 3 * 13"},
+    }
+    where, tips = "datum.kind == 'event'", tooltip("day", "note")
+    names = layer(name, where, y={"value": -12}, text={"field": "note"}, tooltip=tips)
+    names["transform"].append({"window": [{"op": "row_number", "as": "turn"}]})
+    rule = {"type": "rule", "color": MUTED, "strokeDash": [3, 3], "y": -12, "y2": "height"}
+    return [layer(rule, where), names]
+
+
+def _last_values(hue: Spec, height: int) -> Spec:
+    """Each line's last value, pushed up just enough to clear the one below."""
+    extent = {"date": "max", "high": "max", "low": "min"}
+    gap = f"(datum.max_high - datum.min_low) * {LABEL_PIXELS / height} * datum.place"
+    return {
+        "transform": [
+            {"filter": ESTIMATED},
+            {"joinaggregate": [{"op": o, "field": f, "as": f"{o}_{f}"} for f, o in extent.items()]},
+            {"filter": "datum.date == datum.max_date"},
+            {"window": [{"op": "row_number", "as": "place"}], "sort": [{"field": "share"}]},
+            {"calculate": f"datum.share - {gap}", "as": "base"},
+            {"window": [{"op": "max", "field": "base", "as": "top"}], "sort": [{"field": "place"}]},
+            {"calculate": f"datum.top + {gap}", "as": "at"},
+        ],
+        "mark": {"type": "text", "align": "left", "dx": 8, "fontWeight": "bold", "fontSize": 13},
+        "encoding": {"y": number("at"), "text": number("share") | {"format": ".1%"}, "color": hue},
+    }

@@ -1,0 +1,104 @@
+// Draws each kind of block in blocks.py. Text only ever becomes text nodes, never markup.
+
+const contents = JSON.parse(document.getElementById("contents").textContent);
+
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+function tinted(node, colour) {
+  if (colour) node.style.setProperty("--tint", colour);
+  return node;
+}
+
+function regionAddress({ region, source }) {
+  return `#region?${new URLSearchParams({ region, ...(source && { source }) })}`;
+}
+
+function framed(block, rows, ...body) {
+  const onclick = () => saveCsv(block.id, Object.keys(block.data), rows);
+  const save = element("button", { onclick, ariaLabel: `${block.title}, as CSV` }, "CSV");
+  save.id = `save-${block.id}`;
+  const whom = block.whom.replace("{users}", () => headCount(rows));
+  return element(
+    "figure",
+    { id: `figure-${block.id}`, className: block.wide ? "wide" : "" },
+    element("figcaption", {}, element("h2", {}, block.title), save, element("p", {}, whom)),
+    ...(rows.length ? body : [element("p", { className: "empty" }, "Too little to go on.")]),
+  );
+}
+
+async function drawChart(node, block, rows, width) {
+  // Vega marks the objects it is given, so it gets copies.
+  const datasets = { rows: rows.map((row) => ({ ...row })), shapes: contents.shapes };
+  const height = block.spec.usermeta?.aspect ? { height: Math.min(width * block.spec.usermeta.aspect, 520) } : {};
+  const autosize = { type: "fit-x", contains: "padding" };
+  const spec = { data: { name: "rows" }, ...block.spec, ...height, datasets, width, autosize };
+  const { view, finalize } = await vegaEmbed(node, { ...spec, description: block.title }, {
+    mode: "vega-lite",
+    config: contents.theme,
+    renderer: "svg",
+    ast: true, // interpret expressions: the page's policy forbids eval
+    actions: false,
+    defaultStyle: false,
+    tooltip: { disableDefaultStyle: true },
+  });
+  view.addEventListener("click", (_, item) => {
+    if (item?.cursor === "pointer") location.hash = regionAddress(item.datum);
+  });
+  return finalize;
+}
+
+function tableCell(row, [name, , format]) {
+  if (format) {
+    const text = row[name] === null ? "–" : vega.defaultLocale().format(format)(row[name]);
+    return element("td", { className: "number" }, text);
+  }
+  const link = name === "name" && row.region && element("a", { href: regionAddress(row) }, row.name);
+  return element("td", {}, link || row[name]);
+}
+
+const BLOCKS = {
+  figure(block, rows) {
+    const entry = ([name, colour]) => tinted(element("li", {}, name), colour);
+    const legend = Object.entries(block.legend).map(entry);
+    return framed(
+      block,
+      rows,
+      legend.length && element("ul", { className: "legend" }, ...legend),
+      element("div", { className: "chart" }),
+      block.key && element("p", { className: "key" }, block.key),
+    );
+  },
+
+  table(block, rows) {
+    const heading = ([, text, format]) => element("th", { scope: "col", className: format && "number" }, text);
+    const line = (row) => element("tr", {}, ...block.columns.map((column) => tableCell(row, column)));
+    const head = element("thead", {}, element("tr", {}, ...block.columns.map(heading)));
+    const table = element("table", {}, head, element("tbody", {}, ...rows.map(line)));
+    return framed(block, rows, element("div", { className: "scroll" }, table));
+  },
+
+  stats({ items, whom }) {
+    const stat = ({ label, value, details, colour }) => {
+      const lines = [value, ...details].map((text) => element("dd", {}, text));
+      return tinted(element("div", {}, element("dt", {}, label), ...lines), colour);
+    };
+    const list = element("dl", {}, ...items.map(stat));
+    return element("section", { className: "stats wide" }, list, whom && element("p", { className: "key" }, whom));
+  },
+
+  card({ label, title, lines, colour, link }) {
+    const card = element(
+      "article",
+      { className: "wide" },
+      element("p", { className: "label" }, label),
+      element("h2", {}, title),
+      ...lines.map((line) => element("p", {}, line)),
+      link && element("a", { href: link[1] }, link[0]),
+    );
+    return tinted(card, colour);
+  },
+};

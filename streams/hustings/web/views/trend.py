@@ -1,0 +1,48 @@
+"""The rows behind a chart of shares, for the nation or the regions."""
+
+from datetime import date, timedelta
+
+import polars as pl
+
+from hustings.campaign import NATIONAL
+from hustings.web.edition import Edition, as_day
+
+DAYS_AHEAD = 60
+MARKS = pl.Schema(
+    {"day": pl.Date(), "region": pl.String(), "kind": pl.String(), "note": pl.String()}
+)
+KEYS = {
+    "estimate": "Bands are 90% intervals.",
+    "poll": "Dots are polls.",
+    "provisional": "Rings are provisional: the day is still open.",
+    "alert": "▲ marks an alert.",
+}
+
+
+def span(edition: Edition) -> tuple[date, date]:
+    """The campaign, unless most of it is still to come."""
+    return edition.start, min(edition.end, edition.estimates["day"][-1] + timedelta(DAYS_AHEAD))
+
+
+def marks(edition: Edition, regions: list[str]) -> pl.DataFrame:
+    """Polls, events and alerts, as rows to add to these regions' estimates."""
+    rows = [(day, region, "event", name) for day, name in edition.events for region in regions]
+    rows += [
+        (as_day(alert["day"]), alert.get("region") or NATIONAL, "alert", f"{alert['kind']} alert")
+        for alert in edition.results.alerts
+        if alert["kind"] != "volume"
+    ]
+    frames = [pl.DataFrame(rows, MARKS, orient="row")]
+    if (polls := edition.table("polls")) is not None:
+        note = pl.col("pollster").cast(pl.String).fill_null("Poll")
+        frames.append(
+            polls.select("day", "region", "party", "share", kind=pl.lit("poll"), note=note)
+        )
+    together = pl.concat(frames, how="diagonal_relaxed")
+    return together.filter(
+        pl.col("region").is_in(regions), pl.col("day").is_between(*span(edition))
+    )
+
+
+def key(kinds: set[str]) -> str:
+    return " ".join(words for kind, words in KEYS.items() if kind in kinds)

@@ -1,0 +1,115 @@
+"""Made-up results with every table, so that the pages can be tested without running a campaign."""
+
+from datetime import UTC, date, datetime, timedelta
+from itertools import permutations, product
+
+import numpy as np
+import polars as pl
+import pytest
+
+from hustings.results import ESTIMATES, Results
+
+START = date(2024, 10, 1)
+SHIFT_DAY = 20
+
+
+def estimates(parties, regions, sources, days):
+    """The first party leads by 10 points until the second gains 3 on day 20."""
+    rows = []
+    for day, source, (place, region) in product(days, sources, enumerate(["national", *regions])):
+        shares = np.full(len(parties), 0.9 / len(parties))
+        shares[0] += 0.1
+        moved = 0.03 * (day >= SHIFT_DAY) + 0.01 * (place % 7) + 0.0001 * (day % 7)
+        shares[:2] += [-moved, moved]
+        users = None if place == 2 else 1234
+        rows += [
+            (START + timedelta(day), source, region, party, s, s - 0.01, s + 0.01, users)
+            for party, s in zip(parties, shares, strict=True)
+        ]
+    return pl.DataFrame(rows, ESTIMATES, orient="row")
+
+
+def tables(parties, regions, days, word):
+    def table(columns, *axes, **constants):
+        rows = pl.DataFrame(list(product(*axes)), columns.split(), orient="row")
+        return rows.with_columns(**{name: pl.lit(value) for name, value in constants.items()})
+
+    dates = [START + timedelta(day) for day in days]
+    hours = [datetime(2024, 10, 1, tzinfo=UTC) + timedelta(hours=h) for h in range(96)]
+    pairs = table("day", dates).join(
+        pl.DataFrame(list(permutations(parties, 2)), ["from", "to"], orient="row"), how="cross"
+    )
+    groups = ["candidates", "active", "silent", "all"]
+    places = ["national", *regions]
+    return {
+        "groups": table("day group party", dates, groups, parties, share=0.5, users=40),
+        "changes": table("day group", dates, groups, rate=0.04, constant_rate=0.02, users=40),
+        "flows": pairs.with_columns(users=12),
+        "rising": pairs.with_columns(term=pl.lit(word), lift=3.0),
+        "removed": table("day reason", dates, ["organisation"], accounts=25),
+        "profiles": table("party", parties, rank=1, term=word, weight=0.3),
+        "em": table("day version round", dates[:1], [1], [1, 2, 3], changed=0.1, loss=0.5),
+        "jaccard": table("day other", dates, dates, distance=0.3),
+        "chances": table(
+            "day party", dates, parties, chance=0.5, seats=9.0, seats_low=3, seats_high=15
+        ),
+        "sites": table("party", parties, site=word, lean=1.2, users=50),
+        "polls": table(
+            "day region party", dates[::7], places, parties, pollster=word, sample_size=9, share=0.5
+        ),
+        "volume": table("source hour", ["posts", "visits"], hours[:40] + hours[46:], events=500),
+        "precision": table(
+            "source model party",
+            *(["posts"], ["best"], parties),
+            **{"precision": 0.8, "recall": 0.7, "f1": 0.75, "users": 30},
+        ),
+        "calibration": table("source confidence", ["posts"], [0.6, 0.9], accuracy=0.7, users=30),
+        "returns": table(
+            "estimator region party",
+            *(["visits", "latest poll"], places, parties),
+            **{"predicted": 0.5, "actual": 0.48},
+        ),
+    }
+
+
+def made_up(
+    parties=("Reds", "Blues"),
+    regions=("OH", "PA", "FL"),
+    sources=("combined", "posts", "visits"),
+    days=30,
+    word="harbour",
+    **summary,
+):
+    settings = {
+        "name": "made-up",
+        "start": str(START),
+        "end": str(START + timedelta(max(days, 35))),
+        "timezone": "UTC",
+        "parties": [{"id": party} for party in parties],
+        "region": [{"id": region, "seats": 6} for region in regions],
+        "events": [{"day": str(START + timedelta(SHIFT_DAY)), "name": word}],
+    }
+    counts = {"received": 100, "applied": 90, "duplicate": 4, "late": 1, "skipped": 3}
+    counts |= {"rejected": 2}
+    summary |= counts | {
+        "settings": settings,
+        "rejected_by_reason": {"no time": 2},
+        "sources": {source: counts for source in sources if source != "combined"},
+        "notes": [f"A note on {word}."],
+    }
+    if not days:
+        return Results(summary, ESTIMATES.to_frame())
+    alert = {"id": "one", "kind": "shift", "source": sources[-1], "region": "national"}
+    alert |= {"party": parties[1], "day": "2024-10-23", "since": "2024-10-21", "change": 0.03}
+    return Results(
+        summary,
+        estimates(parties, regions, sources, range(days)),
+        estimates(parties, regions, sources, [days]),
+        [alert] if days > SHIFT_DAY + 2 else [],
+        tables(parties, regions, range(days), word),
+    )
+
+
+@pytest.fixture(name="made_up")
+def made_up_fixture():
+    return made_up
