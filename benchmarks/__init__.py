@@ -1,0 +1,1 @@
+"""Hustings beside its peers. `python -m benchmarks` runs them."""
