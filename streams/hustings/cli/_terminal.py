@@ -1,0 +1,91 @@
+"""What a person at a terminal sees: progress bars, and a run's results in a few lines."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from hustings.campaign import NATIONAL
+from hustings.results import Results
+from hustings.results.backtest import Report
+from hustings.results.outcome import Outcome
+from hustings.web.report import write_report
+
+# Users' text is printed here, so nothing is read as markup.
+out = Console(markup=False, emoji=False, highlight=False)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[Report]:
+    columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.completed:,}")
+    console = Console(stderr=True)
+    with Progress(*columns, TimeElapsedColumn(), console=console, refresh_per_second=4) as bars:
+        tasks: dict[str, TaskID] = {}
+
+        def report(task: str, done: int, total: int | None) -> None:
+            if task not in tasks:
+                tasks[task] = bars.add_task(task, total=total)
+            bars.update(tasks[task], completed=done, total=total)
+
+        yield report
+
+
+def deliver(outcome: Outcome, folder: Path) -> None:
+    """Write the output folder with its report, and show the gist."""
+    outcome.write(folder)
+    write_report(outcome.results, folder / "report.html")
+    show(outcome.results)
+    say(f"Wrote {folder}; open {folder / 'report.html'}")
+
+
+def show(results: Results) -> None:
+    summary = results.summary
+    national = results.estimates.filter(region=NATIONAL)
+    latest = national.filter(pl.col("day") == pl.col("day").max().over("source"))
+    if len(latest):
+        out.print(_shares(summary["settings"], latest))
+    out.print(counts(summary), soft_wrap=True)
+    for name, scores in summary["scores"].items():
+        if figures := [f"{key} {v:.3f}" for key, v in scores.items() if isinstance(v, float)]:
+            out.print(f"Scores, {name}: {', '.join(figures)}", soft_wrap=True)
+    for alert in results.alerts:
+        out.print(f"Alert, {alert['day']}: {alert['text']}", soft_wrap=True)
+    for note in summary["notes"]:
+        say(note)
+
+
+def counts(summary: dict[str, Any]) -> str:
+    parts = []
+    for outcome in ("applied", "duplicate", "late", "skipped", "rejected"):
+        reasons = ", ".join(
+            f"{n:,} {why}" for why, n in summary.get(f"{outcome}_by_reason", {}).items()
+        )
+        parts.append(f"{summary[outcome]:,} {outcome}" + (f" ({reasons})" if reasons else ""))
+    return f"{summary['received']:,} received: {', '.join(parts)}"
+
+
+def _shares(settings: dict[str, Any], latest: pl.DataFrame) -> Table:
+    table = Table(
+        title=f"{settings['name']}: national shares, with 90% intervals", show_footer=True
+    )
+    table.add_column("party", footer="people")
+    sources = latest.partition_by("source", maintain_order=True)
+    for source in sources:
+        first = source.row(0, named=True)
+        people = f"{first['users']:,}" if first["users"] else "pooled"
+        table.add_column(f"{first['source']}\n{first['day']}", people, justify="right")
+    for party in settings["parties"]:
+        rows = (source.filter(party=party["id"]).row(0, named=True) for source in sources)
+        cells = (f"{r['share']:.1%} ({100 * r['low']:.1f}–{100 * r['high']:.1f})" for r in rows)
+        table.add_row(party["name"] or party["id"], *cells)
+    return table

@@ -1,0 +1,59 @@
+"""`hustings backtest`."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option, Typer
+
+from hustings.cli._options import CampaignPath, Out, Posts, Returns, Truth, Visits
+
+app = Typer()
+
+
+class Method(StrEnum):
+    best = "best"
+    paper = "paper"
+
+
+class Step(StrEnum):
+    baseline = "baseline"
+    regional = "regional"
+    em = "em"
+
+
+@app.command()
+def backtest(
+    path: CampaignPath,
+    out: Out,
+    posts: Posts = None,
+    visits: Visits = None,
+    truth: Truth = None,
+    results: Returns = None,
+    method: Annotated[Method | None, Option(help="In place of the campaign's.")] = None,
+    step: Annotated[Step | None, Option(help="One of the browsing paper's three steps.")] = None,
+    freeze_polls: Annotated[
+        datetime | None, Option(formats=["%Y-%m-%d"], metavar="DAY", help="Use no later poll.")
+    ] = None,
+    keep_users: Annotated[bool, Option("--keep-users", help="Keep counts for explain.")] = False,
+) -> None:
+    """Run a campaign from files, an archive or Kafka's topics. Files need no server."""
+    from msgspec.structs import replace
+
+    from hustings.cli._terminal import deliver, progress
+    from hustings.inputs import load_campaign
+    from hustings.results.backtest import backtest
+
+    campaign = load_campaign(path)
+    if step:
+        campaign = replace(
+            campaign, method="paper", visits=replace(campaign.visits, step=step.value)
+        )
+    if method:
+        campaign = replace(campaign, method=method.value)
+    if freeze_polls:
+        frozen = replace(campaign.visits, freeze_polls=freeze_polls.date())
+        campaign = replace(campaign, visits=frozen)
+    with progress() as report:
+        outcome = backtest(campaign, posts or (), visits or (), truth, results, keep_users, report)
+    deliver(outcome, out)

@@ -1,0 +1,61 @@
+"""What a campaign is told besides events: polls, rosters and whom to forget, and since when."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+from uuid import uuid4
+
+import polars as pl
+
+from hustings.campaign import SourceName
+from hustings.inputs.batch import POLLS, ROSTER
+from hustings.store import Change
+
+
+@dataclass(frozen=True)
+class Context:
+    """The polls topic, read up to `offset`.
+
+    Before a day seals, a pin is written to that topic. The day knows what stands before its pin,
+    so a replay learns of a late poll or a new roster on the same day as the live run did.
+    """
+
+    offset: int = 0
+    polls: pl.DataFrame = field(
+        default_factory=lambda: POLLS.to_frame().with_columns(offset=pl.lit(0, pl.Int64))
+    )
+    rosters: dict[int, pl.DataFrame] = field(default_factory=dict)
+    """By offset."""
+    pins: dict[str, int] = field(default_factory=dict)
+    forgotten: dict[str, list[int]] = field(default_factory=dict)
+    """Pseudonyms, by source. They are left out of every day, however early."""
+
+    def with_polls(self, polls: pl.DataFrame, offset: int) -> "Context":
+        arrived = pl.concat([self.polls, polls.with_columns(offset=pl.lit(offset, pl.Int64))])
+        return replace(self, polls=arrived.unique(list(POLLS), keep="first", maintain_order=True))
+
+    def with_roster(self, roster: pl.DataFrame, offset: int) -> "Context":
+        if roster.equals(self.roster()):
+            return self
+        return replace(self, rosters={**self.rosters, offset: roster})
+
+    def with_pin(self, source: SourceName, day: date, offset: int) -> "Context":
+        return replace(self, pins={f"{source} {day}": offset, **self.pins})
+
+    def with_forgotten(self, source: SourceName, user: int) -> "Context":
+        users = sorted({*self.forgotten.get(source, ()), user})
+        return replace(self, forgotten={**self.forgotten, source: users})
+
+    def pin(self, source: SourceName, day: date) -> int | None:
+        return self.pins.get(f"{source} {day}")
+
+    def roster(self, before: int | None = None) -> pl.DataFrame:
+        earlier = [offset for offset in self.rosters if before is None or offset < before]
+        return self.rosters[max(earlier)] if earlier else ROSTER.to_frame()
+
+    def polls_before(self, offset: int | None = None) -> pl.DataFrame:
+        polls = self.polls if offset is None else self.polls.filter(pl.col("offset") < offset)
+        return polls.drop("offset")
+
+    def change(self) -> Change:
+        """The stamp lets readers keep their copy until it is outdated."""
+        return Change({"context": self, "stamp": uuid4().hex})

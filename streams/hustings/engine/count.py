@@ -1,0 +1,152 @@
+"""The count step: a partition's records become hashed rows, filed by day and shard."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from datetime import date, datetime
+
+import polars as pl
+
+from hustings.engine import watermark
+from hustings.engine.calendar import DAY
+from hustings.engine.ledger import Ledger
+from hustings.engine.pseudonyms import TIME_COLUMN, USER_COLUMN
+from hustings.engine.rows import hash_rows
+from hustings.engine.stream import Stream
+from hustings.inputs.batch import Batch
+from hustings.store import Change
+
+SMALL_CHUNK_ROWS = 256
+MOST_LOOSE_CHUNKS = 64
+"""A slow feed brings a row at a time, and an Arrow chunk has a kilobyte of overhead. So small
+chunks wait in a `loose` list, to be merged."""
+
+
+class Partition:
+    """Nothing reaches the store until `commit` writes the rows and the offset in one step."""
+
+    def __init__(self, stream: Stream, number: int) -> None:
+        self.stream = stream
+        self._lease = stream.store.claim(stream.partition_slot(number))
+        self.progress = stream.progress(number)
+        self._pending: defaultdict[str, list[pl.DataFrame]] = defaultdict(list)
+
+    @property
+    def closed(self) -> date:
+        return self.stream.calendar.closed(self.progress.watermark)
+
+    def mark(self, reached: datetime | None, more: bool) -> None:
+        """A publisher says that it has sent everything up to `reached`, and whether it goes on."""
+        self.advance(reached)
+        self.progress = replace(self.progress, marked=more, unmarked=False, latest={})
+
+    def advance(self, reached: datetime | None) -> None:
+        furthest = watermark.furthest(self.progress.watermark, reached)
+        self.progress = replace(self.progress, watermark=furthest)
+
+    def count(self, batch: Batch) -> None:
+        ledger = Ledger.opening(batch)
+        if batch.records.height:
+            stream, name = self.stream, self.stream.name
+            records = batch.records.with_columns(
+                pseudonym=stream.pseudonyms(batch.records[USER_COLUMN[name]]),
+                day=stream.calendar.days(pl.col(TIME_COLUMN[name])),
+            )
+            ledger += self._file(records)
+            if not self.progress.marked:
+                self._listen(records["pseudonym"], records[TIME_COLUMN[name]])
+        self.progress = replace(self.progress, ledger=self.progress.ledger + ledger)
+
+    def commit(self, offset: int | None = None) -> None:
+        """Also deletes the rows of the days that have sealed."""
+        store, slot, sealed = self.stream.store, self._lease.slot, self.stream.front().sealed
+        chunks = dict(self.progress.chunks)
+        append: dict[str, list[pl.DataFrame]] = {}
+        delete = []
+        for key, frames in self._pending.items():
+            merged, loose = chunks.get(key, (0, 0))
+            if sum(map(len, frames)) < SMALL_CHUNK_ROWS and loose < MOST_LOOSE_CHUNKS:
+                append[f"loose:{key}"], chunks[key] = [pl.concat(frames)], (merged, loose + 1)
+                continue
+            if loose:
+                frames = [*store.items(slot, f"loose:{key}", pl.DataFrame), *frames]
+                delete.append(f"loose:{key}")
+            append[f"rows:{key}"], chunks[key] = [pl.concat(frames).rechunk()], (merged + 1, 0)
+        for key in [key for key in chunks if day_of(key) <= sealed]:
+            del chunks[key]
+            for kind in ("rows", "loose"):
+                delete.append(f"{kind}:{key}")
+                append.pop(f"{kind}:{key}", None)
+        self.progress = replace(
+            self.progress,
+            offset=self.progress.offset if offset is None else offset,
+            chunks=chunks,
+            cleared=max(sealed, self.progress.cleared),
+        )
+        self._pending.clear()
+        store.commit(self._lease, Change({"progress": self.progress}, append, delete))
+
+    def _file(self, records: pl.DataFrame) -> Ledger:
+        stream, calendar = self.stream, self.stream.calendar
+        if stream.name == "posts":
+            self._amend(records)
+        past_end = records["day"] > calendar.last
+        forgotten = records["pseudonym"].is_in(pl.Series(stream.forgotten()).implode())
+        forgotten = forgotten.fill_null(False) & ~past_end
+        notice = records["deletes"].is_not_null() if stream.name == "posts" else False
+        skipped = {"past the end": past_end, "forgotten user": forgotten}
+        wanted = ~past_end & ~forgotten
+        skipped["deletion notice"] = wanted & notice
+        wanted &= ~skipped["deletion notice"]
+        events = records.filter(wanted & (records["day"] > self.closed))
+        if events.height:
+            self._put(events, hash_rows(stream, events))
+            self._note_volume(events[TIME_COLUMN[stream.name]])
+        counts = {reason: int(mask.sum()) for reason, mask in skipped.items()}
+        return Ledger(applied=len(events), late=int(wanted.sum()) - len(events), skipped=counts)
+
+    def _amend(self, posts: pl.DataFrame) -> None:
+        """File deletions under the days that were open when they were made.
+
+        An edit made in the grace period counts on its own day, so it deletes its post from the
+        day before. A notice need not name the author, so every shard gets it.
+        """
+        calendar = self.stream.calendar
+        amending = posts.filter(pl.col("deletes").is_not_null() | pl.col("replaces").is_not_null())
+        if amending.is_empty():
+            return
+        own_day = amending.filter(pl.col("deletes").is_not_null())
+        day_before = amending.filter(
+            calendar.days(pl.col("created_at") - calendar.grace) < pl.col("day")
+        ).with_columns(pl.col("day") - DAY, deletes=pl.coalesce("deletes", "replaces"))
+        notices = pl.concat([own_day, day_before]).filter(
+            pl.col("day") > self.closed, pl.col("day") <= calendar.last
+        )
+        if notices.height:
+            blank = notices.with_columns(text=pl.lit(""), pseudonym=pl.lit(0, pl.UInt64))
+            rows = hash_rows(self.stream, blank)
+            for shard in range(self.stream.shards):
+                self._put(blank.with_columns(pseudonym=pl.lit(shard, pl.UInt64)), rows)
+
+    def _put(self, records: pl.DataFrame, rows: pl.DataFrame) -> None:
+        placed = rows.with_columns(
+            _day=records["day"], _shard=records["pseudonym"] % self.stream.shards
+        )
+        parts = placed.partition_by("_day", "_shard", as_dict=True, include_key=False)
+        for (day, shard), part in parts.items():
+            self._pending[f"{day}:{shard}"].append(part)
+
+    def _note_volume(self, times: pl.Series) -> None:
+        calendar = self.stream.calendar
+        hours = times.filter(times >= calendar.end(calendar.eve)).dt.epoch("s") // 3600
+        volume = Counter(self.progress.volume)
+        volume.update(dict(hours.value_counts().iter_rows()))
+        self.progress = replace(self.progress, volume=dict(volume))
+
+    def _listen(self, users: pl.Series, times: pl.Series) -> None:
+        latest = watermark.heard(self.progress.latest, users, times, self.stream.calendar)
+        self.progress = replace(self.progress, latest=latest, unmarked=True)
+        self.advance(watermark.reached(latest))
+
+
+def day_of(key: str) -> date:
+    return date.fromisoformat(key.partition(":")[0])

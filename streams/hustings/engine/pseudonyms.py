@@ -1,0 +1,35 @@
+"""Keyed pseudonyms: the first 64 bits of HMAC-SHA-256."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+import polars_hash
+
+from hustings.campaign import SourceName
+from hustings.inputs.batch import account
+
+USER_COLUMN: dict[SourceName, str] = {"posts": "author", "visits": "user"}
+TIME_COLUMN: dict[SourceName, str] = {"posts": "created_at", "visits": "time"}
+
+
+@dataclass(frozen=True)
+class Pseudonyms:
+    """Each source has its own key, so that nobody's posts can be joined with their visits."""
+
+    key: str = field(repr=False)
+    source: SourceName
+
+    def __call__(self, names: pl.Series) -> pl.Series:
+        distinct = names.cast(pl.String).unique().drop_nulls().alias("name")
+        name = account(pl.col("name")) if self.source == "posts" else pl.col("name")
+        digest = polars_hash.CryptographicHashingNameSpace(name).hmac_sha256(
+            key=f"{self.source}:{self.key}"
+        )
+        codes = distinct.to_frame().select(
+            digest.str.head(16).str.to_integer(base=16, dtype=pl.UInt64)
+        )
+        coded = names.replace_strict(distinct, codes.to_series(), default=None)
+        return coded.cast(pl.UInt64)
+
+    def one(self, name: str) -> int:
+        return int(self(pl.Series([name])).item())

@@ -1,0 +1,83 @@
+"""A shard's part in a seal: all the work that grows with the number of users."""
+
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from hustings.engine import shifts
+from hustings.engine.calendar import DAY
+from hustings.engine.fold import fold, settle
+from hustings.engine.ledger import Ledger
+from hustings.engine.rows import closed_rows, no_rows
+from hustings.engine.state import Broken, Mark, Sums
+from hustings.engine.stream import Stream
+from hustings.store import Change
+from hustings_models.counts import History
+
+
+class Shard:
+    def __init__(self, stream: Stream, number: int) -> None:
+        self.stream, self.number = stream, number
+        self.lease = stream.store.claim(stream.shard_slot(number))
+        self.mark = stream.mark(number)
+        self._settled: tuple[pl.DataFrame, Ledger] | None = None
+
+    @cached_property
+    def history(self) -> History:
+        return self.stream.history(self.number)
+
+    @cached_property
+    def no_rows(self) -> pl.DataFrame:
+        return no_rows(self.stream)
+
+    def step(self, ready: date) -> bool:
+        """Take the next step for the days up to `ready`, if there is one."""
+        front = self.stream.front()
+        day = front.sealed + DAY
+        if not front.sealed <= self.mark.folded <= day:
+            raise Broken(f"{self.lease.slot} is at {self.mark.folded}, its lead at {front.sealed}")
+        if day > ready or self.mark.folded == day:
+            return False
+        if front.learned == day:
+            self._fold(day)
+        elif self.mark.sampled < day:
+            self._sample(day)
+        else:
+            return False
+        return True
+
+    def sums(self, model: Any, history: History) -> Sums:
+        if model is None:
+            return Sums()
+        source = self.stream.source
+        scores = source.scores(model, history)
+        return Sums(
+            source.tally(model, history, scores),
+            shifts.tally(self.stream.campaign, source, model, history, scores),
+        )
+
+    def _sample(self, day: date) -> None:
+        stream = self.stream
+        rows, _ = self._settled = self._settle(day)
+        sample = stream.source.sample(rows, stream.served().model, stream.known(day))
+        self.mark = replace(self.mark, sampled=day)
+        stream.store.commit(self.lease, Change({"mark": self.mark, "sample": sample}))
+
+    def _fold(self, day: date) -> None:
+        stream, model = self.stream, self.stream.served().model
+        (rows, ledger), self._settled = self._settled or self._settle(day), None
+        if self.history.day != day - DAY:
+            raise Broken(f"{self.lease.slot} has lost its history")
+        self.history = self.history.then(fold(stream, self.number, rows, model, day))
+        self.mark = Mark(day, day, self.mark.ledger + ledger)
+        put = {"mark": self.mark, "history": self.history, "sums": self.sums(model, self.history)}
+        expire = (
+            {"history": stream.campaign.keep_days * 86400} if day == stream.calendar.last else {}
+        )
+        stream.store.commit(self.lease, Change(put, delete=["sample"], expire_s=expire))
+
+    def _settle(self, day: date) -> tuple[pl.DataFrame, Ledger]:
+        return settle(pl.concat(closed_rows(self.stream, self.number, day) or [self.no_rows]))

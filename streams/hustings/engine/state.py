@@ -1,0 +1,120 @@
+"""What the steps of a source leave in the store for each other.
+
+Slot              Writer            Keys
+SOURCE.pN         partition N       progress, rows:DAY:SHARD, loose:DAY:SHARD
+SOURCE.sN         shard N           mark, sample, history, sums, open, confidences
+SOURCE            the lead          front, learner, served, trail, sealed, alerts, provisional
+combined          the first lead    front, blend, sealed
+polls             the polls agent   stamp, context
+"""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any, Generic, TypeAlias
+
+from hustings.engine.ledger import Ledger
+from hustings.engine.shifts import Watch
+from hustings.engine.source import Model, Tables, Track
+from hustings_models.arrays import Tally
+from hustings_models.election import Shares
+
+COMBINED = "combined"
+CONTEXT = "polls"
+
+
+class Broken(Exception):
+    """The slots disagree, as when one node of a cluster comes back older than the others."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a partition has been counted."""
+
+    cleared: date
+    """Rows up to this day have been sealed and deleted."""
+    offset: int = 0
+    watermark: datetime | None = None
+    marked: bool = False
+    """Is a publisher at work that says how far it has got?"""
+    unmarked: bool = False
+    """Have events come since the last mark, with no such publisher at work?"""
+    latest: dict[int, datetime] = field(default_factory=dict)
+    """The times of the last few users heard from."""
+    chunks: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """The lengths of the `rows` and `loose` lists, by DAY:SHARD."""
+    volume: dict[int, int] = field(default_factory=dict)
+    """Events by the hour, counted from 1970."""
+    ledger: Ledger = field(default_factory=Ledger)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The last day for which a shard has handed in its sample, and its sums."""
+
+    sampled: date
+    folded: date
+    ledger: Ledger = field(default_factory=Ledger)
+
+
+@dataclass(frozen=True)
+class Front:
+    """The last day that the lead has trained on, and the last that it has sealed."""
+
+    learned: date
+    sealed: date
+    version: int = 0
+    trained: date | None = None
+    """The day of the model's latest version; None while warming up."""
+
+
+@dataclass(frozen=True)
+class Served(Generic[Model]):
+    """The model of record."""
+
+    day: date
+    model: Model | None
+    version: int = 0
+    tables: Tables = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Sums:
+    """A shard's part of a day's figures."""
+
+    shares: Tally = field(default_factory=dict)
+    shifts: Tally = field(default_factory=dict)
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(_add(self.shares, other.shares), _add(self.shifts, other.shifts))
+
+
+@dataclass(frozen=True)
+class OpenSums:
+    sealed: date
+    """The model and the history behind these sums are this day's."""
+    days: dict[date, Sums]
+
+
+@dataclass(frozen=True)
+class Trail(Generic[Track]):
+    """What one seal hands to the next."""
+
+    track: Track | None = None
+    watch: Watch | None = None
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A day's results. There are no shares while the source is warming up."""
+
+    day: date
+    shares: Shares | None
+    version: int = 0
+    tables: Tables = field(default_factory=dict)
+
+
+Alert: TypeAlias = dict[str, Any]
+
+
+def _add(one: Tally, other: Tally) -> Tally:
+    return {name: one[name] + other[name] for name in other} if one else other

@@ -1,0 +1,78 @@
+"""A run's results, scored against whatever answers were given, ready to be written."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from hustings.engine.source import Review
+from hustings.engine.stream import Stream
+from hustings.errors import InputError
+from hustings.inputs.batch import Reject
+from hustings.results import Results
+from hustings.results.folder import write_csv, write_folder, write_lines
+from hustings.results.gather import gather, with_review
+from hustings.results.people import keep_users, predictions
+
+
+@dataclass(frozen=True)
+class Outcome:
+    results: Results
+    predictions: pl.DataFrame | None
+    rejected: Iterable[Reject]
+    kept: Sequence[Stream] = ()
+    """The streams whose users are to be kept, and the key to save with them."""
+    key: str | None = None
+
+    def write(self, folder: Path) -> None:
+        try:
+            write_folder(self.results, folder)
+            write_lines(self.rejected, folder / "rejected.jsonl")
+            if self.predictions is not None:
+                write_csv(self.predictions, folder / "truth-predictions.csv")
+            if self.kept:
+                keep_users(self.kept, folder, self.key)
+        except OSError as error:
+            raise InputError(f"{folder}: cannot be written ({error.strerror})") from None
+
+
+def outcome(
+    streams: Sequence[Stream],
+    rejected: Iterable[Reject],
+    truth: pl.DataFrame | None = None,
+    actual: pl.DataFrame | None = None,
+    notes: Iterable[str] = (),
+) -> Outcome:
+    """The answers are first seen here, when every day has been trained on and sealed."""
+    campaign = streams[0].campaign
+    results = with_review(gather(streams), "inputs", Review(notes=tuple(notes)))
+    predicted = None
+    if truth is not None:
+        results, predicted = _against_truth(results, streams, truth)
+    if actual is not None:
+        from hustings.results.returns import score_returns
+
+        results = with_review(results, "results", score_returns(campaign, results, actual))
+    return Outcome(results, predicted, rejected)
+
+
+def _against_truth(
+    results: Results, streams: Sequence[Stream], truth: pl.DataFrame
+) -> tuple[Results, pl.DataFrame]:
+    from hustings.results.truth import score_truth
+
+    parties = streams[0].campaign.party_ids
+    seen = {stream.name: predictions(stream, truth["user"]) for stream in streams}
+    for name, predicted in seen.items():
+        if len(predicted):
+            own = truth.join(predicted, "user", "semi")
+            results = with_review(results, name, score_truth(name, predicted, own, parties))
+    anyone = pl.concat(seen.values()).unique("user", keep="first")
+    if unseen := len(truth) - len(anyone):
+        note = (
+            f"{unseen:,} of the {len(truth):,} users in the truth file were never seen or scored."
+        )
+        results = with_review(results, "truth", Review(notes=(note,)))
+    everyone = truth.select("user").join(anyone, "user", "left", maintain_order="left")
+    return results, everyone.with_columns(pl.col("predicted").fill_null("none"))

@@ -1,0 +1,49 @@
+"""Where a run keeps its state: values and lists, in slots that each have one writer."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+T = TypeVar("T")
+
+
+class Fenced(Exception):
+    """The slot is not as its writer left it: someone else claimed it, or the store lost writes."""
+
+
+@dataclass
+class Lease:
+    """The right to write a slot. Every commit renews it."""
+
+    slot: str
+    fence: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """Writes that happen together or not at all. Deletions come first and expiries last."""
+
+    put: Mapping[str, Any] = field(default_factory=dict)
+    append: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    delete: Collection[str] = ()
+    fields: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Plain text for other programs to read, by key and field."""
+    expire_s: Mapping[str, int] = field(default_factory=dict)
+
+
+class Store(Protocol):
+    """What is stored must not be changed afterwards: the memory store keeps the very object."""
+
+    def get(self, slot: str, key: str, kind: type[T]) -> T | None: ...
+
+    def items(self, slot: str, key: str, kind: type[T], start: int = 0) -> list[T]: ...
+
+    def fields(self, slot: str, key: str) -> dict[str, str]: ...
+
+    def keys(self, slot: str) -> list[str]: ...
+
+    def claim(self, slot: str) -> Lease:
+        """Become the slot's only writer. Claim first, then read what the last one left."""
+
+    def commit(self, lease: Lease, change: Change) -> None:
+        """Apply the change, or raise `Fenced`."""

@@ -1,0 +1,56 @@
+"""Stored values are MessagePack, with arrays as raw numbers and data frames as Arrow.
+
+Decoding builds only the type that the reader asks for, so stored bytes can never run code.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from msgspec import msgpack
+from scipy.sparse import csr_array
+
+from hustings.store import T
+
+FORMAT = 1
+"""The version of everything that goes through this module: Redis state, models and kept users."""
+
+_ARRAY, _SPARSE, _FRAME = 1, 2, 3
+
+
+def encode(value: Any) -> bytes:
+    return msgpack.encode(value, enc_hook=_pack)
+
+
+def decode(data: bytes, kind: type[T]) -> T:
+    value: T = _decoder(kind).decode(data)  # type: ignore[arg-type]
+    return value
+
+
+@cache
+def _decoder(kind: Any) -> msgpack.Decoder[Any]:
+    return msgpack.Decoder(kind, ext_hook=_unpack)
+
+
+def _pack(value: Any) -> Any:
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        numbers = np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
+        return msgpack.Ext(_ARRAY, encode((value.dtype.str, value.shape, numbers)))
+    if isinstance(value, csr_array):
+        return msgpack.Ext(_SPARSE, encode((value.shape, value.data, value.indices, value.indptr)))
+    if isinstance(value, pl.DataFrame):
+        return msgpack.Ext(_FRAME, value.write_ipc_stream(None).getvalue())
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"a {type(value).__name__} cannot be stored")
+
+
+def _unpack(code: int, data: memoryview) -> Any:
+    if code == _ARRAY:
+        dtype, shape, numbers = msgpack.decode(data, type=tuple[str, list[int], memoryview])
+        return np.frombuffer(numbers, dtype).reshape(shape).copy()
+    if code == _SPARSE:
+        shape, *parts = msgpack.decode(data, ext_hook=_unpack)
+        return csr_array(tuple(parts), shape=tuple(shape))
+    return pl.read_ipc_stream(bytes(data))

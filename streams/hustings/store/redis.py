@@ -1,0 +1,103 @@
+"""The store of a live run. A slot is a hash tag, so one script can write it on a cluster too."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+from uuid import uuid4
+
+from redis import Redis, RedisCluster
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from hustings.store import Change, Fenced, Lease, T
+from hustings.store.codec import decode, encode
+
+# KEYS: the fence, then a key per command. ARGV: the fence expected, the next fence, then for each
+# command its name, its number of arguments and those. Redis refuses a script for lack of memory
+# only until its first write, so the fence is set first and the rest cannot stop half way.
+_COMMIT = """
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+redis.call('SET', KEYS[1], ARGV[2])
+local at = 3
+for key = 2, #KEYS do
+    local last = at + 1 + ARGV[at + 1]
+    redis.call(ARGV[at], KEYS[key], unpack(ARGV, at + 2, last))
+    at = last + 1
+end
+return 1
+"""
+_MOST_ARGUMENTS = 4000  # Lua's stack holds 8,000
+_FENCE = "fence"
+
+
+def connect(url: str) -> Redis | RedisCluster:
+    """A client that never repeats a command: after any doubt the caller reads its state again."""
+    options: dict[str, Any] = {
+        "retry": Retry(NoBackoff(), 0),
+        "socket_connect_timeout": 5,
+        "socket_timeout": 30,
+    }
+    single = Redis.from_url(url, **options)
+    info: Any = single.info("cluster")
+    if not info.get("cluster_enabled"):
+        return single
+    single.close()
+    return RedisCluster.from_url(url, **options)
+
+
+class RedisStore:
+    def __init__(self, client: Redis | RedisCluster, run: str) -> None:
+        self.client: Any = client
+        self._run = run
+
+    def key(self, slot: str, key: str) -> str:
+        return f"hustings:{{{self._run}:{slot}}}:{key}"
+
+    def get(self, slot: str, key: str, kind: type[T]) -> T | None:
+        data = self.client.get(self.key(slot, key))
+        return None if data is None else decode(data, kind)
+
+    def items(self, slot: str, key: str, kind: type[T], start: int = 0) -> list[T]:
+        return [decode(data, kind) for data in self.client.lrange(self.key(slot, key), start, -1)]
+
+    def fields(self, slot: str, key: str) -> dict[str, str]:
+        fields = self.client.hgetall(self.key(slot, key))
+        return {name.decode(): value.decode() for name, value in fields.items()}
+
+    def keys(self, slot: str) -> list[str]:
+        prefix = self.key(slot, "")
+        found = self.client.scan_iter(f"{prefix}*", count=1000)
+        return sorted({key.decode().removeprefix(prefix) for key in found} - {_FENCE})
+
+    def claim(self, slot: str) -> Lease:
+        lease = Lease(slot, uuid4().hex)
+        self.client.set(self.key(slot, _FENCE), lease.fence)
+        return lease
+
+    def commit(self, lease: Lease, change: Change) -> None:
+        fence = uuid4().hex
+        keys = [self.key(lease.slot, _FENCE)]
+        arguments: list[Any] = [lease.fence, fence]
+        for command, key, values in _commands(change):
+            for start in range(0, len(values) or 1, _MOST_ARGUMENTS):
+                part = values[start : start + _MOST_ARGUMENTS]
+                keys.append(self.key(lease.slot, key))
+                arguments += [command, len(part), *part]
+        if not self.client.eval(_COMMIT, len(keys), *keys, *arguments):
+            raise Fenced(lease.slot)
+        lease.fence = fence
+
+
+def _commands(change: Change) -> Iterator[tuple[str, str, list[Any]]]:
+    for key in change.delete:
+        yield "UNLINK", key, []
+    for key, value in change.put.items():
+        yield "SET", key, [encode(value), "KEEPTTL"]
+    for key, items in change.append.items():
+        if items:
+            yield "RPUSH", key, [encode(item) for item in items]
+    for key, fields in change.fields.items():
+        if fields:
+            yield "HSET", key, list(chain.from_iterable(fields.items()))
+    for key, seconds in change.expire_s.items():
+        yield "EXPIRE", key, [seconds]
