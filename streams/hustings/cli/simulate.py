@@ -59,8 +59,11 @@ def simulate(
     )
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder: name a new one")
-    with Console(stderr=True).status("Simulating"):
-        written = simulation.simulate(scenario, folder)
+    try:
+        with Console(stderr=True).status("Simulating"):
+            written = simulation.simulate(scenario, folder)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written ({error.strerror})") from None
     command = ["hustings", "backtest", folder, "--out", folder / "out", "--truth", written.truth]
     for file in written.posts:
         command += ["--posts", file]
