@@ -1,7 +1,24 @@
 """The campaign file's `[posts]` table."""
 
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
 from hustings.campaign.section import Section
 
 
 class PostSettings(Section, frozen=True):
-    pass
+    window_days: Annotated[int, Meta(ge=1, le=7)] = 7
+    polls_open: datetime | None = None
+    """Nothing posted from then on is a feature. Without an offset, in the campaign's time zone."""
+    organisation_above: Annotated[float, Meta(ge=0, le=1)] = 0.9
+    """How sure it must be that a profile is not a person's."""
+    keep: Path | None = None
+    """A table of accounts that count as voters whatever the cleaning makes of them."""
+    exclude: Path | None = None
+    classifier: Literal["logistic", "tree"] = "logistic"
+    """This and the two below serve the paper's method alone."""
+    lexicon: Path | None = None
+    follows: Path | None = None

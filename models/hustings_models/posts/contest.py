@@ -1,0 +1,100 @@
+"""Learn how far to trust each kind of evidence, from contests between two parties for a bundle.
+
+A logistic model of such contests has the weights of the softmax over all parties (Begg and Gray,
+1984). One set of weights serves every party, so a small party learns from the large ones.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from hustings_models.arrays import Floats, Ints
+from hustings_models.logistic import Logistic
+from hustings_models.posts.associations import KINDS, VIEWS
+from hustings_models.posts.trials import Trials
+
+FEATURES = 2 * len(VIEWS) * KINDS
+TYPICAL_POSTS = 5
+MOST_RIVALS = 5
+CONTESTS_PER_PASS = 1200
+MOST_PASSES = 12
+RATE = 0.6
+SETTLED = 0.01
+"""The fall in mean log loss that is too small for another pass."""
+KIND_PRIOR, VIEW_PRIOR = 0.01, 0.001
+"""How hard a kind's weight is drawn to its view's, and a view's to 0, per contest."""
+
+
+def activity(posts: Floats | Ints) -> Floats:
+    """Evidence has one weight for a typical user and another for each step up in activity."""
+    return np.log(np.maximum(posts, 1) / TYPICAL_POSTS)
+
+
+def described(trials: Trials) -> Floats:
+    """Bundles by parties by `FEATURES`."""
+    growing = trials.evidence * activity(trials.posts)[:, None, None]
+    return np.concatenate([trials.evidence, growing], axis=2)
+
+
+def learn(model: Logistic, trials: Trials, day: int) -> Logistic:
+    """Carry on from yesterday's weights, with one pass or as many as it takes to settle."""
+    random = np.random.default_rng(day)
+    contests, importances = _contests(trials, random)
+    doubts = _doubts(contests, importances)
+    # Each doubt is a drawn contest, which pulls the weights that it involves towards 0.
+    examples = np.vstack([contests, doubts])
+    targets = np.append(np.ones(len(contests)), np.full(len(doubts), 0.5))
+    importances = np.append(importances, np.full(len(doubts), 4.0))
+    for _ in range(MOST_PASSES):
+        model, gain = _pass(model, examples, targets, importances, random)
+        if gain < SETTLED:
+            break
+    return model
+
+
+def _contests(trials: Trials, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """The true party's evidence less a rival's. Every party's bundles weigh the same in all."""
+    features, rows = described(trials), np.arange(len(trials))[:, None]
+    parties, own = features.shape[1], trials.parties[:, None]
+    steps = 1 + random.random((len(trials), parties - 1)).argsort(axis=1)[:, :MOST_RIVALS]
+    contests = features[rows, own] - features[rows, (own + steps) % parties]
+    importances = np.repeat(1 / np.bincount(trials.parties)[trials.parties], steps.shape[1])
+    return contests.reshape(-1, FEATURES), importances / importances.sum()
+
+
+def _doubts(contests: Floats, importances: Floats) -> Floats:
+    sums = contests.reshape(len(contests), 2, len(VIEWS), KINDS)[:, 0].sum(axis=2)
+    scales = np.tile(np.sqrt(importances @ sums**2 + 0.01), 2)
+    mean = np.full((KINDS, KINDS), 1 / KINDS)
+    pull = np.sqrt(KIND_PRIOR) * (np.eye(KINDS) - mean) + np.sqrt(VIEW_PRIOR) * mean
+    return np.kron(np.diag(scales), pull / KINDS**0.5)
+
+
+def _pass(
+    model: Logistic,
+    examples: Floats,
+    targets: Floats,
+    importances: Floats,
+    random: np.random.Generator,
+) -> tuple[Logistic, float]:
+    """Gradient descent on features whitened by the loss's curvature, which is nearly Newton's."""
+    chances = expit(model.margins(examples)[:, 0])
+    root = np.linalg.cholesky(
+        (examples.T * (importances * (chances * (1 - chances) + 1e-3))) @ examples
+    )
+    white = examples @ np.linalg.inv(root).T
+    pulls = importances * (targets - chances)
+
+    # Most contests are already won by far, so those that still teach something are drawn first.
+    lessons = np.abs(pulls) * np.linalg.norm(white, axis=1) + 1e-12
+    odds = np.minimum(CONTESTS_PER_PASS * lessons / lessons.sum(), 1)
+    drawn = random.permutation(np.flatnonzero(random.random(len(odds)) < odds))
+    learnt = Logistic(root.T @ model.weights, model.intercepts).learn(
+        csr_array(white[drawn]),
+        targets[drawn, None],
+        RATE,
+        intercept_rate=0.0,
+        importances=(importances / odds)[drawn],
+    )
+    gain = float(np.sum((pulls @ white) ** 2) / 2)
+    return Logistic(np.linalg.solve(root.T, learnt.weights), model.intercepts), gain

@@ -1,0 +1,80 @@
+"""The candidates' posts, from which everything about the parties is learnt."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hustings_models.arrays import Ints, Mask, Sparse
+from hustings_models.posts.terms import Kind, kinds
+from hustings_models.vocabulary import Vocabulary
+
+FOLDS = 5
+MOST_WEIGHTS = 1_500_000
+"""Terms times parties. Beyond it, the terms that fewest candidates use are left out."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    posts: Sparse
+    """Posts by hashed terms, sorted by author."""
+    authors: Ints
+    """Each post's candidate. Every candidate has a post."""
+    parties: Ints
+    """Each candidate's party."""
+    handles: Ints
+    """The terms that mention or repost an account on the roster."""
+    handle_parties: Ints
+    handle_owners: Ints
+    """The candidate whom each handle names, or -1 for one who has not posted."""
+    party_count: int
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """Each candidate's number of posts."""
+        return np.bincount(self.authors, minlength=len(self.parties))
+
+    @cached_property
+    def folds(self) -> Ints:
+        """Each candidate's fold. Every party is dealt out evenly."""
+        return np.argsort(np.argsort(self.parties, kind="stable")) % FOLDS
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        features, spread = np.unique(self._documents.indices, return_counts=True)
+        kept = worth_keeping(features, spread)
+        widest = np.argsort(-spread[kept], kind="stable")[: MOST_WEIGHTS // self.party_count]
+        return Vocabulary(np.union1d(features[kept][widest], self.handles))
+
+    @cached_property
+    def documents(self) -> Sparse:
+        """Candidates by the terms of the vocabulary."""
+        return self.vocabulary.select(self._documents)
+
+    @cached_property
+    def _documents(self) -> Sparse:
+        return _pooled(self.posts, self.authors)
+
+    def bundles(self, posts: Ints, bundles: Ints) -> Sparse:
+        """Some posts summed by bundle, in the terms of the vocabulary."""
+        return self.vocabulary.select(_pooled(self.posts[posts], bundles))
+
+    def handles_of(self, candidates: Mask) -> tuple[Ints, Ints]:
+        """The columns and parties of the roster's handles, as if the others were not on it."""
+        known = np.append(candidates, True)[self.handle_owners]
+        return self.vocabulary.find(self.handles[known]), self.handle_parties[known]
+
+
+def worth_keeping(features: Ints, spread: Ints) -> Mask:
+    """Most bigrams and pieces are used by one candidate alone, and say nothing of a party."""
+    return spread > np.isin(kinds(features), (Kind.BIGRAM, Kind.PIECE))
+
+
+def _pooled(posts: Sparse, groups: Ints) -> Sparse:
+    """Sum posts by their group's number, which must not fall from one post to the next."""
+    ends = posts.indptr[np.searchsorted(groups, np.arange(groups[-1] + 2))]
+    shape = len(ends) - 1, posts.shape[1]
+    pooled = csr_array((posts.data, posts.indices, ends), shape=shape, copy=True)
+    pooled.sum_duplicates()
+    return pooled

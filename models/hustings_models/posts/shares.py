@@ -1,0 +1,102 @@
+"""Shares of posting users. Each user counts once, however much they post."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import ndtri
+
+from hustings_models.arrays import Floats, Ints, Mask, Tally
+from hustings_models.election import FEWEST_PEOPLE, INTERVAL, Shares
+from hustings_models.posts.trials import Trials
+
+BAND_EDGES = (2, 3, 5, 8, 16)
+"""Users are read better the more they post, so mistakes are measured in bands of activity."""
+BANDS = len(BAND_EDGES) + 1
+Z = float(ndtri(0.5 + INTERVAL / 2))
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """The confidences that each party's supporters get, on average."""
+
+    means: Floats
+    """Bands by true parties by parties."""
+    variances: Floats
+    """True parties by parties: the error of those means, from having few candidates."""
+
+    @staticmethod
+    def of(trials: Trials, confidences: Floats) -> "Confusion":
+        parties = confidences.shape[1]
+        unknown = np.full(parties, 1 / parties)
+        means = np.tile(unknown, (BANDS, parties, 1))
+        variances = np.full((parties, parties), 1 / parties**2)
+        for party in np.unique(trials.parties):
+            own = trials.parties == party
+            mine, band = confidences[own], np.digitize(trials.posts[own], BAND_EDGES)
+            means[:, party] = _means(band, BANDS, mine, prior=1)
+            names, who = np.unique(trials.candidates[own], return_inverse=True)
+            spread = ((_means(who, len(names), mine, prior=0) - mine.mean(axis=0)) ** 2).sum(axis=0)
+            variances[party] = (spread + variances[party]) / len(names) ** 2
+        return Confusion(means, variances)
+
+
+def tally(confidences: Floats, posts: Floats, regions: Ints, region_count: int) -> Tally:
+    """Sums for each region, and then for the nation."""
+    bands = np.eye(BANDS)[np.digitize(posts, BAND_EDGES)]
+    return {
+        "bands": _by_region(bands, regions, region_count),
+        "sums": _by_region(confidences, regions, region_count),
+        "squares": _by_region(confidences**2, regions, region_count),
+    }
+
+
+def corrected(sums: Tally, confusion: Confusion, stands: Mask) -> Shares:
+    """The shares that, once confused as candidates are, give the mean confidences that were seen.
+
+    This is the probabilistic adjusted count (Bella and others, 2010), solved as a linear Bayesian
+    model: where parties cannot be told apart, the interval widens and the shares stay put.
+    """
+    users = sums["bands"].sum(axis=1)
+    share, error = np.full((2, *stands.shape), np.nan)
+    for row in np.flatnonzero((users >= FEWEST_PEOPLE) & stands.any(axis=1)):
+        count, even = users[row], stands[row] / stands[row].sum()
+        seen = sums["sums"][row] / count
+        mixing = np.tensordot(sums["bands"][row] / count, confusion.means, 1).T
+        sampling = (sums["squares"][row] / count - seen**2 + 1 / count) / count
+        # Confidences sum to 1, which the variances of single parties count once too often.
+        noise = np.diag((sampling + seen**2 @ confusion.variances) * len(seen) / (len(seen) - 1))
+        prior = (np.diag(even) - np.outer(even, even)) / 2
+        gain = np.linalg.solve(mixing @ prior @ mixing.T + noise, mixing @ prior).T
+        estimate = np.maximum(even + gain @ (seen - mixing @ even), 0)
+        share[row] = estimate / estimate.sum()
+        error[row] = Z * np.sqrt(np.abs(np.diag(prior - gain @ mixing @ prior)))
+    low, high = np.clip([share - error, share + error], 0, 1)
+    return Shares(share, low, high, users.round().astype(np.int64))
+
+
+def popular_vote(sums: Tally, stands: Mask) -> Shares:
+    """The paper's count of users by predicted party, with Wilson's interval."""
+    votes = sums["sums"] * stands
+    users = votes.sum(axis=1, keepdims=True)
+    count = np.where(users >= FEWEST_PEOPLE, users, np.nan)
+    share, centre = votes / count, (votes + Z**2 / 2) / (count + Z**2)
+    error = Z * np.sqrt(votes * (1 - share) + Z**2 / 4) / (count + Z**2)
+    low, high = np.minimum(centre - error, share), np.maximum(centre + error, share)
+    return Shares(share, low.clip(0), high.clip(max=1) * stands, users[:, 0].astype(np.int64))
+
+
+def _by_region(values: Floats, regions: Ints, count: int) -> Floats:
+    sums = _sums(regions % (count + 1), count + 1, values)
+    sums[-1] = sums.sum(axis=0)
+    return sums
+
+
+def _sums(groups: Ints, count: int, values: Floats) -> Floats:
+    members = np.ones(len(groups)), (groups, np.arange(len(groups)))
+    return np.asarray(csr_array(members, shape=(count, len(groups))) @ values)
+
+
+def _means(groups: Ints, count: int, values: Floats, prior: float) -> Floats:
+    sizes = np.bincount(groups, minlength=count)[:, None]
+    return np.asarray((_sums(groups, count, values) + prior * values.mean(0)) / (sizes + prior))

@@ -1,0 +1,71 @@
+"""How a user's row of `Counts` is laid out: plain counters first, then the terms, kind by kind."""
+
+from enum import IntEnum
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hustings_models.arrays import Floats, Ints, Sparse
+from hustings_models.counts import FEATURE_BITS
+
+TERM_BITS = FEATURE_BITS - 3
+"""A term's feature is its kind, followed by a hash of this many bits."""
+
+
+class Kind(IntEnum):
+    COUNTER = 0
+    WORD = 1
+    BIGRAM = 2
+    HASHTAG = 3
+    MENTION = 4
+    REPOST = 5
+    LINK = 6
+    PIECE = 7
+    """A few letters of a handle or a hashtag, which often hold a party's name."""
+
+
+class Counter(IntEnum):
+    """Sums over a user's posts. The paper's counters for each party follow these."""
+
+    POSTS = 0
+    INTERACTIONS = 1
+    LABELLED = 2
+    """Posts that say which language they are in."""
+    FOREIGN = 3
+    LINKS = 4
+    CONVERSATION = 5
+    """Replies and reposts."""
+    REPEATS = 6
+    """Posts that say the same as another of the user's on that day."""
+    PROFILES = 7
+    """Posts that came with the author's profile."""
+    ORGANISATION = 8
+    """The sum, over those posts, of the probability that the profile is not a person's."""
+    DAYS = 9
+    """Days on which the user posted."""
+    KEPT = 10
+    """Posts under a handle that the campaign lists as a voter's."""
+    EXCLUDED = 11
+
+
+def kinds(features: Ints) -> Ints:
+    return features >> TERM_BITS
+
+
+def owners(matrix: Sparse) -> Ints:
+    """The row of each stored value."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def counters(matrix: Sparse, width: int = len(Counter)) -> Floats:
+    """The first `width` counters of each row."""
+    at = np.flatnonzero(matrix.indices < width)
+    dense = np.zeros((matrix.shape[0], width))
+    dense[np.searchsorted(matrix.indptr, at, "right") - 1, matrix.indices[at]] = matrix.data[at]
+    return dense
+
+
+def scaled(matrix: Sparse, values: Floats) -> Sparse:
+    """A matrix of the same shape, with other stored values."""
+    parts = values.astype(np.float32, copy=False), matrix.indices, matrix.indptr
+    return csr_array(parts, shape=matrix.shape)

@@ -1,0 +1,77 @@
+"""Candidates posing as voters: small bundles of their posts, read by a model that never saw them.
+
+Most users post a few times, and candidates post hundreds. Whatever is learnt from bundles, and
+whatever mistakes are measured on them, hold for quiet users too.
+"""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy.sparse import vstack
+
+from hustings_models.arrays import Floats, Ints
+from hustings_models.posts.associations import KINDS, VIEWS, associations, evidence
+from hustings_models.posts.corpus import FOLDS, Corpus
+
+BUNDLE_SIZES = (1, 1, 2, 3, 5, 5, 8, 16, 32)
+BUNDLES_PER_FOLD = 300
+STALE_GROWTH = 1.5
+
+
+@dataclass(frozen=True)
+class Trials:
+    """A row for each bundle."""
+
+    evidence: Floats
+    parties: Ints
+    posts: Ints
+    candidates: Ints
+    """Equal, within a fold, for the bundles of one candidate."""
+    folds: Ints
+    corpus_sizes: Ints
+
+    @staticmethod
+    def none(parties: int) -> "Trials":
+        nothing = np.empty(0, np.int64)
+        return Trials(np.empty((0, parties, len(VIEWS) * KINDS), np.float32), *[nothing] * 5)
+
+    def __len__(self) -> int:
+        return len(self.parties)
+
+    def refreshed(self, corpus: Corpus, day: int) -> "Trials":
+        """Hold out one fold anew each day, and any that the corpus has outgrown."""
+        current = self.corpus_sizes * STALE_GROWTH > len(corpus.authors)
+        kept = current & (self.folds != day % FOLDS)
+        fresh = [_held_out(corpus, f, day) for f in range(FOLDS) if f not in self.folds[kept]]
+        return Trials(
+            *(
+                np.concatenate([getattr(self, f.name)[kept], *(getattr(t, f.name) for t in fresh)])
+                for f in fields(self)
+            )
+        )
+
+
+def _held_out(corpus: Corpus, fold: int, day: int) -> Trials:
+    training = corpus.folds != fold
+    held = np.flatnonzero(~training & np.isin(corpus.parties, corpus.parties[training]))
+    if not len(held):
+        return Trials.none(corpus.party_count)
+    random = np.random.default_rng([day, fold])
+    authors = np.resize(random.permutation(held), BUNDLES_PER_FOLD)
+    sizes = np.minimum(random.choice(BUNDLE_SIZES, len(authors)), corpus.lengths[authors])
+    firsts = np.cumsum(corpus.lengths) - corpus.lengths
+    posts = [
+        firsts[author] + random.choice(corpus.lengths[author], size, replace=False)
+        for author, size in zip(authors, sizes, strict=True)
+    ]
+    bundles = corpus.bundles(np.concatenate(posts), np.repeat(np.arange(len(authors)), sizes))
+    counts = vstack([bundles, corpus.documents[held]], format="csr")
+    candidates = np.append(authors, held)
+    return Trials(
+        evidence(counts, corpus.vocabulary.features, associations(corpus, training)),
+        corpus.parties[candidates],
+        np.append(sizes, corpus.lengths[held]),
+        candidates,
+        np.full(len(candidates), fold),
+        np.full(len(candidates), len(corpus.authors)),
+    )

@@ -1,0 +1,69 @@
+"""Preference over time (section VI), and the flows between parties that the paper leaves open."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hustings_models.arrays import Floats, Ints, Mask, Sparse, Tally, Users
+
+THRESHOLD = 0.5
+NONE, ABSENT = -1, -2
+"""A user who prefers no party, and one with no interactions in the window."""
+
+GROUPS = ("candidates", "active", "silent", "all")
+ACTIVE_A_DAY, SILENT_A_DAY = 10.0, 1.5
+
+
+@dataclass(frozen=True)
+class Window:
+    """The accounts that interacted with a party in a run of days."""
+
+    users: Users
+    preferences: Ints
+    terms: Sparse
+    """Users by the terms that are watched for a rise."""
+
+    def preferences_of(self, users: Users) -> Ints:
+        at = np.searchsorted(self.users, users)
+        found = np.append(self.users, np.uint64(0))[at] == users
+        return np.where(found, np.append(self.preferences, ABSENT)[at], ABSENT)
+
+
+def preferences(confidences: Floats) -> Ints:
+    """The party with the highest confidence, if it reaches the threshold."""
+    return np.where(confidences.max(axis=1) >= THRESHOLD, confidences.argmax(axis=1), NONE)
+
+
+def groups(candidate: Mask, voter: Mask, interactions_a_day: Floats) -> Mask:
+    """`GROUPS` by users."""
+    active, silent = interactions_a_day >= ACTIVE_A_DAY, interactions_a_day <= SILENT_A_DAY
+    return np.array([candidate, voter & active, voter & silent, voter])
+
+
+def changes(now: Window, yesterday: Window, before: Window, members: Mask, parties: int) -> Tally:
+    """Each group's popular vote, and how many of it changed since the window slid by a day."""
+    current, last = now.preferences, yesterday.preferences_of(now.users)
+    followed = last != ABSENT
+    # Under constant preference, no preference means the one held before.
+    held = np.where(last == NONE, np.maximum(before.preferences_of(now.users), NONE), last)
+    moves = followed, followed & (current != last), followed & (current != held) & (current != NONE)
+    votes = [
+        np.bincount(current[group & (current != NONE)], minlength=parties) for group in members
+    ]
+    return {"votes": np.array(votes, float), "changes": members.astype(float) @ np.array(moves).T}
+
+
+def flows(now: Window, before: Window, voter: Mask, parties: int) -> Tally:
+    """Voters by their party in the window before and in this one, and the terms they used."""
+    origin = before.preferences_of(now.users)
+    rows = np.flatnonzero(voter & (origin >= 0) & (now.preferences >= 0))
+    routes = origin[rows] * parties + now.preferences[rows]
+    travellers = csr_array(
+        (np.ones(len(rows)), (routes, np.arange(len(rows)))), shape=(parties**2, len(rows))
+    )
+    used = before.terms[np.searchsorted(before.users, now.users[rows])], now.terms[rows]
+    return {
+        "flows": np.bincount(routes, minlength=parties**2).astype(float),
+        "terms": np.array([(travellers @ terms.sign()).toarray() for terms in used]),
+    }

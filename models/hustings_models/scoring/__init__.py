@@ -1,0 +1,1 @@
+"""How good an estimate is, where the answer is known."""

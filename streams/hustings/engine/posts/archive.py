@@ -1,0 +1,89 @@
+"""The candidates' latest posts: all that training reads."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from hustings.engine.posts.counting import matrix_of
+from hustings.engine.posts.terms import term
+from hustings.inputs.batch import account
+from hustings_models.posts.corpus import FOLDS, Corpus
+from hustings_models.posts.terms import Kind
+
+MOST_PER_CANDIDATE = 400
+MOST_POSTS = 60_000
+MOST_CANDIDATES = 2_000
+"""The ridge regression takes time by the cube of this. Those with the fewest posts go first."""
+
+ACCOUNT = pl.col("account")
+
+
+@dataclass(frozen=True)
+class Archive:
+    posts: pl.DataFrame
+    """Rows with the roster's `account`, sorted by it and then by time."""
+    aliases: pl.DataFrame
+    """`user, handle`: the pseudonyms under which accounts that are listed by handle post."""
+
+    def roster(self, listed: pl.DataFrame) -> pl.DataFrame:
+        """`user, account, party` for every pseudonym that is a candidate's."""
+        listed = listed.select("user", account(ACCOUNT), pl.col("party").cast(pl.Int64))
+        others = self.aliases.join(listed.rename({"user": "handle"}), "handle").drop("handle")
+        ordered = pl.concat([listed.sort("account"), others.sort("account")])
+        return ordered.unique("user", keep="first", maintain_order=True)
+
+
+def of_roster(rows: pl.DataFrame, users: pl.Series) -> pl.DataFrame:
+    return rows.filter(pl.any_horizontal(pl.col("user", "handle").is_in(users.implode())))
+
+
+def latest(rows: pl.DataFrame, by: str, most: int) -> pl.DataFrame:
+    ordered = rows.sort(by, "time", "order")
+    return ordered.filter(pl.int_range(pl.len(), 0, -1).over(by) <= most)
+
+
+def extended(last: Archive | None, sample: pl.DataFrame, listed: pl.DataFrame) -> Archive:
+    """Add a day's posts, and drop those of accounts that have left the roster."""
+    sample = sample.drop("names", "event", "region", "weight", "chain", "deletes", strict=False)
+    aliases = sample.select("user", "handle").drop_nulls()
+    if last:
+        sample = pl.concat([last.posts.drop("account", "party"), sample])
+        aliases = pl.concat([last.aliases, aliases])
+    aliases = aliases.unique().sort("user", "handle")
+    roster = Archive(sample, aliases).roster(listed)
+    posts = sample.join(roster, "user")
+    sizes = posts["account"].value_counts().sort("count", "account", descending=True)
+    posts = posts.join(sizes.head(MOST_CANDIDATES), "account", "semi")
+    most = min(MOST_PER_CANDIDATE, MOST_POSTS // max(min(sizes.height, MOST_CANDIDATES), 1))
+    return Archive(latest(posts, "account", most), aliases)
+
+
+def corpus_of(posts: pl.DataFrame, roster: pl.DataFrame, parties: int, deal: bool) -> Corpus:
+    """With `deal`, a party's only account stands for several, so that some can be held out."""
+    lone = (ACCOUNT.n_unique().over("party") == 1) & deal
+    part = pl.when(lone).then(
+        pl.int_range(pl.len()).over("account") * FOLDS // pl.len().over("account")
+    )
+    posts = posts.with_columns(
+        author=pl.struct(ACCOUNT, part.alias("part")).rle_id().cast(pl.Int64)
+    )
+    candidates = posts.select("author", "account", "party").unique("author", maintain_order=True)
+    named = roster.unique("account", keep="first", maintain_order=True).join(
+        candidates.group_by("account").agg(pl.min("author")),
+        "account",
+        "left",
+        maintain_order="left",
+    )
+    handles = pl.concat(
+        named.select("party", pl.col("author").fill_null(-1), feature=term("@" + ACCOUNT, kind))
+        for kind in (Kind.MENTION, Kind.REPOST)
+    )
+    return Corpus(
+        matrix_of(posts["terms"]),
+        posts["author"].to_numpy(),
+        candidates["party"].to_numpy(),
+        handles["feature"].to_numpy(),
+        handles["party"].to_numpy(),
+        handles["author"].to_numpy(),
+        parties,
+    )

@@ -1,0 +1,71 @@
+"""What is kept of a post while its day is open: hashes and numbers."""
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from hustings.engine.posts.terms import LINK, terms
+from hustings.hashing import hash64
+from hustings.inputs.batch import account
+from hustings_models.posts.terms import Kind
+
+Pseudonyms = Callable[[pl.Series], pl.Series]
+
+NO_LANGUAGE = r"^(und|zxx|mul|mis|art|q[a-t][a-z]|)$"
+"""ISO 639's codes for the undetermined, and its private range, in which Twitter marks posts that
+are all links, mentions or hashtags."""
+SHORTEST_REPEAT = 20
+"""People say "thank you" many times a day."""
+
+TEXT = pl.col("text")
+
+
+def hashed(
+    records: pl.DataFrame,
+    kinds: frozenset[Kind],
+    languages: Sequence[str],
+    pseudonyms: Pseudonyms,
+    roster: pl.DataFrame,
+) -> pl.DataFrame:
+    """`terms` in order, with their `names` for the roster's posts alone, and marks for cleaning."""
+    handle = pseudonyms_of(records["author_handle"], pseudonyms)
+    listed = roster["user"].implode()
+    public = (records["pseudonym"].is_in(listed) | handle.is_in(listed)).fill_null(False)
+    found = terms(records, kinds)
+    lists = found.group_by("post").agg(terms="feature")
+    spelt = found.filter(public.gather(found["post"])).group_by("post").agg(names="name")
+    language = _primary(pl.col("lang"))
+    wanted = pl.Series(languages, dtype=pl.String).to_frame("lang").select(language)["lang"]
+    said = TEXT.str.replace_all(rf"{LINK}|@\S+|\s", "")
+    marks = records.select(
+        post=pl.int_range(pl.len(), dtype=pl.UInt32),
+        handle=handle,
+        foreign=pl.when(~language.str.contains(NO_LANGUAGE) & bool(languages)).then(
+            ~language.is_in(wanted.implode())
+        ),
+        link=TEXT.str.contains(LINK),
+        conversation=pl.any_horizontal(
+            pl.col("reply_to_id", "reply_to_author", "repost_of_author").is_not_null()
+        ),
+        digest=pl.when(said.str.len_chars() >= SHORTEST_REPEAT).then(hash64(said)),
+        order=hash64(pl.col("id")),
+    )
+    return (
+        marks.join(lists, "post", "left", maintain_order="left")
+        .join(spelt, "post", "left", maintain_order="left")
+        .with_columns(pl.col("terms").fill_null([]))
+        .drop("post")
+    )
+
+
+def pseudonyms_of(names: pl.Series, pseudonyms: Pseudonyms) -> pl.Series:
+    """Null where no account is named."""
+    accounts = names.to_frame("name").select(account(pl.col("name")))["name"]
+    named = accounts.is_not_null().arg_true()
+    blank = pl.repeat(None, len(names), dtype=pl.UInt64, eager=True)
+    return blank.scatter(named, pseudonyms(accounts.gather(named))) if len(named) else blank
+
+
+def _primary(tag: pl.Expr) -> pl.Expr:
+    """`de` of `de-AT`."""
+    return tag.str.to_lowercase().str.extract(r"^\s*([a-z]*)")
