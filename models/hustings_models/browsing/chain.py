@@ -1,0 +1,69 @@
+"""A chained index of support: each day's panelists against their own earlier days.
+
+Who happens to be online, and what each of them always reads, cancel out. So does a new model,
+because both sides of every comparison are scored by the same one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hustings_models.arrays import Floats, Tally
+from hustings_models.browsing.turnover import LAGS, meet, with_nation
+from hustings_models.counts import Scores
+from hustings_models.polls.shares import TINY
+
+DAYS_CHAINED = 120
+
+
+def tally(scores: Sequence[Scores], weights: Floats, rows: int) -> Tally:
+    """`weights` are the panel weights of the last day's panelists."""
+    today = scores[-1]
+    seen = np.zeros((LAGS, len(weights)))
+    before = np.zeros(today.confidences.shape[::-1])
+    for lag, other in enumerate(reversed(scores[:-1])):
+        here, there = meet(today.users, other.users)
+        seen[lag, here] = 1
+        before[:, here] += other.confidences.T.take(there, axis=1)
+    days = seen.sum(0)
+    changes = today.confidences - (before / np.maximum(days, 1)).T
+    trust = weights * days / (days + 1)  # a change from one earlier day is twice as noisy
+    return {
+        "change": with_nation(trust[:, None] * changes, today.regions, rows),
+        "lags": with_nation((seen * (weights / (days + 1))).T, today.regions, rows),
+        "trust squared": with_nation(trust * weights, today.regions, rows),
+        "scatter": (trust * weights) @ changes**2,
+    }
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The latest days, by regions and then everybody."""
+
+    index: Floats
+    """By parties: the change in share since the chain began."""
+    people: Floats
+    """The effective number of panelists behind each link; 0 where there is none."""
+    scatter: Floats
+    """Days by parties: the variance of one panelist's link."""
+
+    @staticmethod
+    def empty(rows: int, parties: int) -> "Chain":
+        return Chain(np.zeros((0, rows, parties)), np.zeros((0, rows)), np.zeros((0, parties)))
+
+    def then(self, sums: Tally, gain: float) -> "Chain":
+        """One day longer. `gain` turns a change in confidence into a change in share."""
+        earlier = self.index[::-1][:LAGS]
+        if len(earlier) < LAGS:
+            earlier = np.concatenate([earlier, np.zeros((LAGS - len(earlier), *earlier.shape[1:]))])
+        trust = sums["lags"].sum(1)
+        linked = gain * sums["change"] + np.einsum("rl,lrp->rp", sums["lags"], earlier)
+        index = np.where(trust[:, None] > 0, linked / np.maximum(trust, TINY)[:, None], earlier[0])
+        squared = np.maximum(sums["trust squared"], TINY)
+        people = trust**2 / squared
+        if not self.people.any():  # the first day is the one that the others are measured from
+            people = np.where(people > 0, people, sums["users"])
+        day = index, people, gain**2 * sums["scatter"] / squared[-1]
+        whole = zip((self.index, self.people, self.scatter), day, strict=True)
+        return Chain(*(np.concatenate([old, [new]])[-DAYS_CHAINED:] for old, new in whole))

@@ -1,0 +1,43 @@
+"""One logistic model for everybody, with a threshold for each region and party."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hustings_models.arrays import Floats
+from hustings_models.browsing.features import damped, lengths
+from hustings_models.counts import Counts, Scores
+from hustings_models.logistic import Logistic
+from hustings_models.polls.shares import TINY, softmax
+from hustings_models.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Round:
+    """How a round of EM went."""
+
+    changed: float
+    """The part of the labels that changed."""
+    loss: float
+    """The classifier's log loss against the new labels."""
+
+
+@dataclass(frozen=True)
+class Classifier:
+    vocabulary: Vocabulary
+    logistic: Logistic
+    thresholds: Floats
+    """Regions, and then those without one, by parties. The margin furthest above its own wins."""
+
+    def margins(self, counts: Counts) -> Floats:
+        vectors = damped(self.vocabulary.select(counts.matrix))
+        sums = vectors @ self.logistic.weights
+        return sums / np.maximum(lengths(vectors), TINY)[:, None] + self.logistic.intercepts
+
+    def scores(self, counts: Counts) -> Scores:
+        confidences = softmax(self.margins(counts) - self.thresholds[counts.regions])
+        return Scores(counts.users, counts.regions, confidences)
+
+
+def log_loss(confidences: Floats, labels: Floats) -> float:
+    return float(-(labels * np.log(confidences + TINY)).sum(1).mean())

@@ -1,0 +1,1 @@
+"""From polls to shares with their errors, and from those to chances."""

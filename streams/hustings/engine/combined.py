@@ -1,0 +1,99 @@
+"""The `combined` source: polls, browsing and posts, joined as aggregates and never per person."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from hustings.campaign import Campaign, SourceName
+from hustings.engine.election import election
+from hustings.engine.source import Estimate, Known
+from hustings.engine.visits.calendar import number
+from hustings.engine.visits.polling import allowed, poll_average
+from hustings_models.arrays import Floats
+from hustings_models.election import Polls, Shares
+from hustings_models.polls import blend as blending
+from hustings_models.polls.average import MEMORY_DAYS, decided, midpoints, only, variances
+from hustings_models.polls.shares import ballots, normalised
+
+DAYS_KEPT = 28
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What was expected on a day."""
+
+    day: int
+    polled: Floats
+    departures: Floats
+    """How far the panel, and then the posts, stood from the poll average."""
+    posts: Floats
+    """The nation's shares among posts; NaN where there were none."""
+
+
+@dataclass(frozen=True)
+class Blend:
+    outlooks: tuple[Outlook, ...] = ()
+    likelihood: Floats = field(default_factory=lambda: np.zeros(len(blending.WEIGHTS)))
+
+
+def combine(
+    campaign: Campaign,
+    blend: Blend | None,
+    day: date,
+    known: Known,
+    shares: dict[SourceName, Shares | None],
+) -> Estimate[Blend]:
+    blend, race = blend or Blend(), election(campaign)
+    stands, polls = ballots(race), allowed(campaign, known.polls, day)
+    nothing = np.full(stands.shape, np.nan)
+    unknown = Shares(nothing, nothing, nothing, np.zeros(len(stands), np.int64))
+    if not len(polls):
+        return Estimate(unknown, blend)
+    visits, posts = shares.get("visits") or unknown, shares.get("posts") or unknown
+    polled = poll_average(campaign, race, polls, day)
+    # Those who post are unlike the electorate, so only their movement counts.
+    moved = posts.share[-1] - _posts_when_polled(blend, polls) + np.zeros(stands.shape)
+    departures = np.nan_to_num([visits.share - polled.share, moved])
+    likelihood = blend.likelihood + _test(blend, only(polls, polls.published == number(day)))
+    weights = blending.weights(likelihood, np.array([campaign.method == "best", 0.0]))
+
+    share = normalised(polled.share + np.tensordot(weights, departures, 1), stands)
+    low, high = (
+        share + poll - polled.share
+        + weights[0] * np.nan_to_num(panel - visits.share - poll + polled.share)
+        for poll, panel in zip(polled.interval, (visits.low, visits.high), strict=True)
+    )  # fmt: skip
+    outlook = Outlook(number(day), polled.share, departures, posts.share[-1])
+    return Estimate(
+        Shares(share, np.clip(low, 0, share), np.clip(high, share, 1), visits.users + posts.users),
+        Blend((*blend.outlooks, outlook)[-DAYS_KEPT:], likelihood),
+        {"blend": pl.DataFrame({"source": ["visits", "posts"], "weight": weights})},
+    )
+
+
+def _posts_when_polled(blend: Blend, polls: Polls) -> Floats:
+    """The posts' shares on the days of the polls, weighted much as the poll average is."""
+    seen = [outlook for outlook in blend.outlooks if not np.isnan(outlook.posts).any()]
+    if not seen:
+        return np.full(polls.shares.shape[1], np.nan)
+    days = midpoints(polls)
+    nearest = np.searchsorted([outlook.day for outlook in seen], days).clip(max=len(seen) - 1)
+    weights = np.exp((days - days.max()) / (MEMORY_DAYS / 3)) / variances(polls)
+    return np.asarray(weights @ np.array([o.posts for o in seen])[nearest] / weights.sum())
+
+
+def _test(blend: Blend, new: Polls) -> Floats:
+    """Hold each new poll against what was expected while it was being taken."""
+    expected = {outlook.day: outlook for outlook in blend.outlooks}
+    new = only(new, np.isin(midpoints(new), list(expected)))
+    if not len(new):
+        return np.zeros(len(blending.WEIGHTS))
+    places = [(expected[day], r) for day, r in zip(midpoints(new), new.regions, strict=True)]
+    return blending.fit(
+        decided(new) - np.array([outlook.polled[region] for outlook, region in places]),
+        np.array([outlook.departures[:, region] for outlook, region in places]),
+        variances(new),
+        blend.outlooks[-1].polled[-1],
+    )

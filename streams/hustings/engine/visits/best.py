@@ -1,0 +1,69 @@
+"""The default method: polls give the level, and the same people's browsing gives the change."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+import numpy as np
+
+from hustings.engine.source import Estimate, Known
+from hustings.engine.visits import tables
+from hustings.engine.visits.calendar import is_weekend, number
+from hustings.engine.visits.model import Fit, Learner, Model, Track
+from hustings.engine.visits.panel import Panel
+from hustings.engine.visits.polling import allowed
+from hustings.engine.visits.shared import Rounds, Visits
+from hustings_models.arrays import Tally
+from hustings_models.browsing import chain, leaning, tracker, turnover
+from hustings_models.browsing.chain import Chain
+from hustings_models.browsing.classifier import Classifier
+from hustings_models.browsing.features import content_order, select_features
+from hustings_models.browsing.movement import smooth
+from hustings_models.browsing.sensitivity import gain
+from hustings_models.counts import History, Scores
+from hustings_models.polls.average import Opinion, average
+
+GROWTH = 1.6
+"""A young panel is trained again whenever its visits, or the regions polled, grow by this."""
+
+
+class Best(Visits):
+    def due(self, last: Learner, now: Learner, model: Model, day: date) -> bool:
+        if now.visits >= GROWTH * last.visits or now.polled_regions >= GROWTH * last.polled_regions:
+            return True
+        waited = last.trained is None or (day - last.trained).days >= self.settings.retrain_days
+        return now.visits != last.visits and (waited or day == self.campaign.end)
+
+    def train(self, panel: Panel, polled: Opinion, day: date) -> tuple[Fit, Rounds]:
+        vocabulary = select_features(panel.total, self.settings.features)
+        counts = vocabulary.select(panel.total.matrix)
+        order = content_order(counts, panel.total.regions)
+        logistic, bars, rounds = leaning.train(
+            counts[order], panel.total.regions[order], polled.share, self.settings.rounds
+        )
+        classifier = Classifier(vocabulary, logistic, bars)
+        return Fit(classifier, gain=gain(classifier, panel.total, panel.days)), {"all": rounds}
+
+    def scores(self, model: Model, history: History) -> list[Scores]:
+        return [model.fit.weekday.scores(counts) for counts in history.days]
+
+    def tally(self, model: Model, history: History, scores: Sequence[Scores]) -> Tally:
+        links = chain.tally(scores, model.weights(history.days[-1]), self.places)
+        return links | turnover.tally(scores, self.places)
+
+    def estimate(
+        self, model: Model, track: Track | None, tally: Tally, day: date, known: Known
+    ) -> Estimate[Track]:
+        links = track.chain if track else Chain.empty(self.places, self.election.parties)
+        path = track.path if track else links.index
+        links = links.then(tally, model.fit.gain)
+        days = [day - timedelta(back) for back in reversed(range(len(links.index)))]
+        weekends = np.array([is_weekend(day, self.settings) for day in days])
+        movement = smooth(links, weekends, model.polled.share[-1])
+        path = tracker.extend(path, movement)
+        polls = allowed(self.campaign, known.polls, day)
+        since = tracker.since(polls, number(day), path, movement)
+        opinion = average(polls, self.election, since, self.settings.poll_error)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            variance = links.scatter[-1] / links.people[-1, :, None]
+        readings = tables.readings(self.campaign, links.index[-1], variance, tally)
+        return self.publish(opinion, Track(links, path), tally, day, readings)

@@ -1,0 +1,95 @@
+"""The published method: Algorithm 1 on daily vectors, for weekdays and weekends apart."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+from scipy.sparse import vstack
+
+from hustings.engine.source import Estimate, Known
+from hustings.engine.visits import tables
+from hustings.engine.visits.calendar import is_weekend
+from hustings.engine.visits.model import Fit, Learner, Model, Track
+from hustings.engine.visits.panel import DAYS, Panel
+from hustings.engine.visits.shared import Rounds, Visits
+from hustings_models.arrays import Tally
+from hustings_models.browsing import em, headcount, turnover
+from hustings_models.browsing.chain import Chain
+from hustings_models.browsing.classifier import Classifier, Round
+from hustings_models.browsing.features import content_order, damped, select_features, unit
+from hustings_models.counts import Counts, History, Scores
+from hustings_models.polls.average import Opinion
+from hustings_models.polls.shares import ballots, logarithm
+from hustings_models.vocabulary import Vocabulary
+
+
+class Paper(Visits):
+    def due(self, last: Learner, now: Learner, model: Model, day: date) -> bool:
+        """While the first week fills up, and after that only for new polls."""
+        if now.visits == last.visits or last.trained is None:
+            return False
+        if (last.trained - self.campaign.start).days < DAYS - 1 or not len(model.sites):
+            first_of_kind = model.fit.weekend is None and len(self._kinds(now.panel, day)) > 1
+            return (
+                first_of_kind
+                or now.visits >= 2 * last.visits
+                or (day - self.campaign.start).days >= DAYS - 1
+            )
+        return now.polls != last.polls and (day - last.trained).days >= DAYS
+
+    def train(self, panel: Panel, polled: Opinion, day: date) -> tuple[Fit, Rounds]:
+        vocabulary = select_features(panel.total, self.settings.features)
+        kinds = self._kinds(panel, day) or {"all": [panel.total]}
+        fits = {kind: self._train(days, vocabulary, polled) for kind, days in kinds.items()}
+        classifiers = [classifier for classifier, _ in fits.values()]
+        if len(fits) == 1:
+            return Fit(classifiers[0]), {"all": rounds for _, rounds in fits.values()}
+        return Fit(classifiers[0], classifiers[1]), {kind: fit[1] for kind, fit in fits.items()}
+
+    def scores(self, model: Model, history: History) -> list[Scores]:
+        fit = model.fit
+        return [
+            (fit.weekend if fit.weekend and is_weekend(day, self.settings) else fit.weekday).scores(
+                counts
+            )
+            for day, counts in zip(history.dates, history.days, strict=True)
+        ]
+
+    def tally(self, model: Model, history: History, scores: Sequence[Scores]) -> Tally:
+        labels = headcount.tally(scores[-1], model.weights(history.days[-1]), self.places)
+        return labels | turnover.tally(scores, self.places)
+
+    def estimate(
+        self, model: Model, track: Track | None, tally: Tally, day: date, known: Known
+    ) -> Estimate[Track]:
+        opinion = headcount.estimate(tally, model.polled, self.election)
+        readings = tables.readings(
+            self.campaign, opinion.share, opinion.own - model.polled.own, tally
+        )
+        chain = Chain.empty(self.places, self.election.parties)
+        return self.publish(opinion, Track(chain, chain.index), tally, day, readings)
+
+    def _kinds(self, panel: Panel, day: date) -> dict[str, list[Counts]]:
+        days = [(is_weekend(on, self.settings), counts) for on, counts in panel.dated(day).items()]
+        kinds = {
+            kind: [counts for weekend, counts in days if weekend == wanted and len(counts)]
+            for kind, wanted in (("weekday", False), ("weekend", True))
+        }
+        return {kind: counts for kind, counts in kinds.items() if counts}
+
+    def _train(
+        self, days: list[Counts], vocabulary: Vocabulary, polled: Opinion
+    ) -> tuple[Classifier, list[Round]]:
+        counts = vstack([vocabulary.select(day.matrix) for day in days], format="csr")
+        regions = np.concatenate([day.regions for day in days])
+        order = content_order(counts, regions)[: self.settings.panelists]
+        step = self.settings.step
+        logistic, bars, rounds = em.train(
+            unit(damped(counts[order])),
+            regions[order],
+            polled.share,
+            self.settings.rounds if step == "em" else 1,
+        )
+        if step == "baseline":
+            bars = -logarithm(ballots(self.election).astype(float))
+        return Classifier(vocabulary, logistic, bars), rounds
