@@ -10,6 +10,8 @@ import polars.selectors as cs
 
 Spec: TypeAlias = dict[str, Any]
 """Vega-Lite. Users' text goes into data and scale domains, never into an expression."""
+Size: TypeAlias = Literal["wide", "half", "small"]
+"""Of the page's width. Small blocks go up to three in a row."""
 DECIMALS = 4
 
 
@@ -25,7 +27,7 @@ class Figure:
     """A colour for each name."""
     key: str = ""
     """How to read the marks."""
-    wide: bool = False
+    size: Size = "half"
     kind: Literal["figure"] = "figure"
 
 
@@ -37,7 +39,7 @@ class Table:
     data: pl.DataFrame
     columns: Sequence[tuple[str, str, str]]
     """Each column's name, heading and d3 number format; no format for text."""
-    wide: bool = False
+    size: Size = "half"
     kind: Literal["table"] = "table"
 
 
@@ -53,6 +55,7 @@ class Stat:
 class Stats:
     items: Sequence[Stat]
     whom: str = ""
+    size: Size = "wide"
     kind: Literal["stats"] = "stats"
 
 
@@ -64,6 +67,7 @@ class Card:
     colour: str | None = None
     link: tuple[str, str] | None = None
     """Its text, and the address of a view."""
+    size: Size = "wide"
     kind: Literal["card"] = "card"
 
 
@@ -79,8 +83,9 @@ class Control:
     options: Sequence[tuple[str, str]]
     """Values and their labels."""
     value: str
-    kind: Literal["select", "slider", "page"] = "select"
-    """A choice of `page` filters nothing: it opens the view that was built for that value."""
+    kind: Literal["select", "slider", "page", "link"] = "select"
+    """The last two filter nothing. `page` opens this view as built for the value, and `link`
+    opens the view of the control's name."""
 
 
 @dataclass(frozen=True)

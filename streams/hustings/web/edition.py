@@ -11,6 +11,7 @@ import polars as pl
 
 from hustings.campaign import NATIONAL
 from hustings.results import Results
+from hustings.web.geography import Shape, shapes
 
 # Okabe and Ito's colour-blind-safe set, less black and yellow, then Paul Tol's muted one.
 PALETTE = (
@@ -25,6 +26,16 @@ PEOPLE = {"combined": "panelists and accounts", "visits": "panelists", "posts": 
 @dataclass(frozen=True)
 class Edition:
     results: Results
+    shapes: list[Shape]
+
+    @classmethod
+    def of(cls, results: Results) -> "Edition":
+        regions = _names(results.summary["settings"].get("region", []))
+        return cls(results, shapes(regions, results.summary.get("map")))
+
+    def next(self, results: Results) -> "Edition":
+        """Flattening a detailed map is slow, and a campaign keeps its map."""
+        return Edition(results, self.shapes) if self.shapes else Edition.of(results)
 
     @property
     def settings(self) -> dict[str, Any]:

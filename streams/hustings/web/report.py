@@ -5,11 +5,11 @@ from pathlib import Path
 from hustings.results import Results
 from hustings.web.edition import Edition
 from hustings.web.page import page
-from hustings.web.views import VIEWS, document
+from hustings.web.views import VIEWS, document, offered
 
 
 def write_report(results: Results, path: Path) -> None:
-    edition = Edition(results)
-    documents = {name: document(edition, view(edition)) for name, view in VIEWS.items()}
-    html, _ = page(edition.settings["name"], documents=documents, shapes=[])
+    edition = Edition.of(results)
+    documents = {name: document(edition, VIEWS[name](edition)) for name in offered(edition)}
+    html, _ = page(edition.settings["name"], documents=documents, shapes=edition.shapes)
     path.write_bytes(html.encode())

@@ -7,7 +7,7 @@ from hustings.web.blocks import Spec
 
 INK, MUTED, FAINT, ALARM = "#1b1f24", "#5b6470", "#e4e6ea", "#b3261e"
 THEME: Spec = {
-    "font": "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif",
+    "font": "-apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif",
     "background": None,
     "view": {"stroke": None},
     "axis": {

@@ -64,7 +64,8 @@ def time_axis(field: str, span: tuple[date, date] | None = None) -> Spec:
     """In UTC, so that a day keeps its date wherever the reader is."""
     scale: Spec = {"type": "utc"}
     if span:
-        scale["domain"] = [(day - date(1970, 1, 1)).days * 86_400_000 for day in span]
+        first, last = ((day - date(1970, 1, 1)).days * 86_400_000 for day in span)
+        scale |= {"domainMin": first, "domainMax": last}
     axis = {
         "title": None,
         "grid": False,

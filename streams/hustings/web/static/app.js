@@ -2,6 +2,8 @@
 
 const byId = (id) => document.getElementById(id);
 const LISTED_UNDER = { region: "regions" };
+const COLUMNS = 6;
+const GUTTER = 44; // as in style.css
 let loaded = {}; // the last document fetched, with its path
 let shown = new Map(); // the blocks on the page, by what they show
 let drawing = false;
@@ -47,6 +49,7 @@ function showMasthead({ campaign, dates, menu, alerts, view }, path) {
 function choose({ name, kind }, value) {
   const { path, query } = address();
   query.set(name, value);
+  if (kind === "link") return location.assign(`#${name}?${query}`);
   location.replace(kind === "page" ? `#${path.split("/")[0]}/${value}` : `#${path}?${query}`);
 }
 
@@ -67,7 +70,7 @@ function showControls(controls, query) {
   replaceIfChanged(byId("controls"), controls.map(({ name, options }) => [name, options]), () => controls.map(controlNode));
   return controls.map(({ name, kind, options, value }) => {
     const find = (wanted) => options.findIndex(([option]) => option === wanted);
-    const index = find(query.get(name)) < 0 ? find(value) : find(query.get(name));
+    const index = kind === "link" || find(query.get(name)) < 0 ? find(value) : find(query.get(name));
     const input = byId(`control-${name}`);
     input.value = kind === "slider" ? index : options[index][0];
     if (kind === "slider") input.ariaValueText = input.nextSibling.value = options[index][1];
@@ -75,20 +78,30 @@ function showControls(controls, query) {
   });
 }
 
+// Columns for each block. Four small ones go two and two, not three and one.
+function layOut(blocks, width) {
+  return blocks.map(({ size }) => {
+    if (size === "wide" || width < 700) return COLUMNS;
+    const count = blocks.filter((block) => block.size === size).length;
+    return size === "small" && width > 950 && ![1, 2, 4].includes(count) ? COLUMNS / 3 : COLUMNS / 2;
+  });
+}
+
 // On a new view each chart appears as soon as it is drawn. On an update, the old one stays until then.
 async function showBlocks(blocks, choices, fresh) {
   const parent = byId("blocks");
-  const columns = getComputedStyle(parent).gridTemplateColumns.split(" ");
+  const spans = layOut(blocks, parent.clientWidth);
   const before = shown;
   shown = new Map();
   if (fresh) parent.replaceChildren();
   for (const [place, block] of blocks.entries()) {
     const rows = block.data && chosenRows(block.data, choices);
-    const width = block.wide ? parent.clientWidth : Math.floor(parseFloat(columns[0]));
+    const width = Math.floor(((parent.clientWidth + GUTTER) * spans[place]) / COLUMNS - GUTTER);
     const key = JSON.stringify([place, width, { ...block, data: rows }]);
     const part = before.get(key) ?? { node: BLOCKS[block.kind](block, rows) };
     const chart = !before.delete(key) && part.node.querySelector(".chart");
     if (chart) part.finalize = await drawChart(chart, block, rows, width);
+    part.node.style.width = `${width}px`;
     shown.set(key, part);
     const old = parent.children[place];
     if (old !== part.node) old ? old.replaceWith(part.node) : parent.append(part.node);
@@ -107,7 +120,7 @@ async function show() {
   const chosen = showControls(controls, query);
   byId("headline").textContent = headline || chosen[0].label;
   if (focused) byId(focused)?.focus({ preventScroll: true });
-  const filters = chosen.filter(({ kind }) => kind !== "page").map(({ name, value }) => [name, value]);
+  const filters = chosen.filter(({ kind }) => kind === "select" || kind === "slider").map(({ name, value }) => [name, value]);
   const fresh = document.body.dataset.view !== path;
   if (fresh) scrollTo(0, 0);
   await showBlocks(blocks, Object.fromEntries(filters), fresh);

@@ -24,19 +24,21 @@ function framed(block, rows, ...body) {
   const whom = block.whom.replace("{users}", () => headCount(rows));
   return element(
     "figure",
-    { id: `figure-${block.id}`, className: block.wide ? "wide" : "" },
+    { id: `figure-${block.id}` },
     element("figcaption", {}, element("h2", {}, block.title), save, element("p", {}, whom)),
     ...(rows.length ? body : [element("p", { className: "empty" }, "Too little to go on.")]),
   );
 }
 
 async function drawChart(node, block, rows, width) {
+  if (block.spec.projection) contents.shapes ??= await (await fetch("shapes")).json();
   // Vega marks the objects it is given, so it gets copies.
-  const datasets = { rows: rows.map((row) => ({ ...row })), shapes: contents.shapes };
+  const datasets = { rows: rows.map((row) => ({ ...row })), shapes: structuredClone(contents.shapes ?? []) };
   const height = block.spec.usermeta?.aspect ? { height: Math.min(width * block.spec.usermeta.aspect, 520) } : {};
   const autosize = { type: "fit-x", contains: "padding" };
   const spec = { data: { name: "rows" }, ...block.spec, ...height, datasets, width, autosize };
   const { view, finalize } = await vegaEmbed(node, { ...spec, description: block.title }, {
+    logLevel: vega.Error, // Vega-Lite warns of every chart that has a row per name and a fitted width
     mode: "vega-lite",
     config: contents.theme,
     renderer: "svg",
@@ -87,13 +89,13 @@ const BLOCKS = {
       return tinted(element("div", {}, element("dt", {}, label), ...lines), colour);
     };
     const list = element("dl", {}, ...items.map(stat));
-    return element("section", { className: "stats wide" }, list, whom && element("p", { className: "key" }, whom));
+    return element("section", { className: "stats" }, list, whom && element("p", { className: "key" }, whom));
   },
 
   card({ label, title, lines, colour, link }) {
     const card = element(
       "article",
-      { className: "wide" },
+      {},
       element("p", { className: "label" }, label),
       element("h2", {}, title),
       ...lines.map((line) => element("p", {}, line)),

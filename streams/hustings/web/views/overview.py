@@ -48,13 +48,13 @@ def standings(estimates: pl.DataFrame) -> pl.DataFrame:
 def sentence(today: pl.DataFrame) -> str:
     first, *others = today.rows(named=True)
     if not others:
-        return f"{first['party']} stands alone"
+        return f"{first['party']} unopposed"
     second = others[0]
     race = (
-        f"{first['party']} leads {second['party']} by "
+        f"{first['party']} ahead of {second['party']} by "
         f"{100 * (first['share'] - second['share']):.1f} points"
         if first["low"] > second["high"]
-        else f"{first['party']} and {second['party']} are too close to call"
+        else f"{first['party']} and {second['party']} too close to call"
     )
     moved = today.drop_nulls("change").sort("change", descending=True)
     if moved.is_empty():
@@ -62,7 +62,7 @@ def sentence(today: pl.DataFrame) -> str:
     party, change = moved.select("party", "change").row(0)
     if change < LEAST_CHANGE:
         return f"{race}, with little change in a week"
-    return f"{race}; {party} is up {100 * change:.1f} points in a week"
+    return f"{race}; {party} up {100 * change:.1f} points in a week"
 
 
 def _stats(edition: Edition, today: pl.DataFrame, source: str) -> Stats:
@@ -91,7 +91,7 @@ def _trends(edition: Edition) -> Iterator[Block]:
             lines.shares(edition.colours, trend.span(edition), kinds, 340 if wide else 240),
             edition.colours,
             trend.key(kinds),
-            wide,
+            "wide" if wide else "half",
         )
 
 

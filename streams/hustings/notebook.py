@@ -1,0 +1,161 @@
+"""A backtest for notebooks: paths or data frames in, frames and charts out."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import polars as pl
+from msgspec.structs import replace
+
+from hustings.campaign import Campaign, Method
+from hustings.errors import InputError
+from hustings.inputs import load_campaign
+from hustings.results import backtest as files
+from hustings.results.outcome import Outcome
+from hustings.web.blocks import Figure, View
+from hustings.web.charts import THEME
+from hustings.web.edition import Edition
+from hustings.web.report import write_report
+from hustings.web.views import VIEWS, offered
+
+if TYPE_CHECKING:
+    import altair
+    import pandas  # type: ignore[import-untyped]
+
+File: TypeAlias = str | PathLike[str]
+Data: TypeAlias = "File | pl.DataFrame | pandas.DataFrame"
+
+
+@dataclass(frozen=True, repr=False)
+class Backtest:
+    _outcome: Outcome
+
+    @property
+    def estimates(self) -> pl.DataFrame:
+        """As in `estimates.csv`."""
+        return self._outcome.results.estimates
+
+    @property
+    def predictions(self) -> pl.DataFrame | None:
+        """As in `truth-predictions.csv`; None without `truth`."""
+        return self._outcome.predictions
+
+    @property
+    def alerts(self) -> pl.DataFrame:
+        return pl.DataFrame(self._outcome.results.alerts, infer_schema_length=None)
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return self._outcome.results.tables
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return self._outcome.results.summary
+
+    @property
+    def charts(self) -> list[str]:
+        """The names that `chart` takes."""
+        return list(self._figures)
+
+    def chart(self, name: str | None = None, **choices: object) -> "altair.TopLevelMixin":
+        """One of the report's charts; without a name, the first.
+
+        `choices` stand in for the page's controls: `day`, `source` and `region`.
+        """
+        import altair
+
+        name = name or next(iter(self._figures), "")
+        if name not in self._figures:
+            raise InputError(f'no chart "{name}"; there are: {", ".join(self._figures) or "none"}')
+        view, figure = self._figures[name]
+        return altair.Chart.from_dict(_whole(figure, _rows(view, figure, choices), self._edition))
+
+    def write(self, folder: File) -> None:
+        """The output folder, with its report."""
+        self._outcome.write(Path(folder))
+        write_report(self._outcome.results, Path(folder) / "report.html")
+
+    @cached_property
+    def _edition(self) -> Edition:
+        return Edition.of(self._outcome.results)
+
+    @cached_property
+    def _figures(self) -> dict[str, tuple[View, Figure]]:
+        views = [VIEWS[name](self._edition) for name in offered(self._edition)]
+        return {b.id: (view, b) for view in views for b in view.blocks if isinstance(b, Figure)}
+
+
+def backtest(
+    campaign: File | Campaign,
+    *,
+    posts: "Data | Sequence[Data]" = (),
+    visits: "Data | Sequence[Data]" = (),
+    truth: "Data | None" = None,
+    results: "Data | None" = None,
+    method: Method | None = None,
+) -> Backtest:
+    """Run a campaign as `hustings backtest` does. A frame has the columns of the file."""
+    if not isinstance(campaign, Campaign):
+        campaign = load_campaign(Path(campaign))
+    if method not in (None, "best", "paper"):
+        raise InputError(f'method "{method}" is neither best nor paper')
+    campaign = replace(campaign, method=method or campaign.method)
+    with TemporaryDirectory() as folder:
+        answers = (
+            _file(truth, Path(folder, "truth.csv")),
+            _file(results, Path(folder, "results.csv")),
+        )
+        return Backtest(files.backtest(campaign, _inputs(posts), _inputs(visits), *answers))
+
+
+def _inputs(given: "Data | Sequence[Data]") -> list[Path | pl.DataFrame]:
+    return [_input(data) for data in (given if isinstance(given, list | tuple) else [given])]
+
+
+def _input(data: Any) -> Path | pl.DataFrame:
+    return Path(data) if isinstance(data, str | PathLike) else pl.DataFrame(data)
+
+
+def _file(data: "Data | None", spare: Path) -> Path | None:
+    """Through a file, a frame meets the same checks."""
+    table = None if data is None else _input(data)
+    if not isinstance(table, pl.DataFrame):
+        return table
+    table.write_csv(spare)
+    return spare
+
+
+def _rows(view: View, figure: Figure, choices: dict[str, object]) -> pl.DataFrame:
+    usual = {c.name: c.value for c in view.controls if c.kind in ("select", "slider")}
+    if unknown := choices.keys() - usual.keys():
+        raise InputError(f'chart "{figure.id}" offers no choice of {unknown.pop()}')
+    chosen = {name: str(value) for name, value in (usual | choices).items()}
+    matches = (
+        pl.col(name).cast(pl.String).fill_null(value) == value for name, value in chosen.items()
+    )
+    return figure.data.filter(True, *matches)
+
+
+def _whole(figure: Figure, rows: pl.DataFrame, edition: Edition) -> dict[str, Any]:
+    """What the page adds to a specification: its data, title, size and legend."""
+
+    def with_legends(node: dict[str, Any]) -> dict[str, Any]:
+        named = node.get("type") == "nominal" and "legend" in node
+        return node | {"legend": {}} if named and figure.legend else node
+
+    spec: dict[str, Any] = json.loads(json.dumps(figure.spec), object_hook=with_legends)
+    whom = "" if "{users}" in figure.whom else figure.whom
+    return (
+        {"width": 640, "height": 400, "data": {"name": "rows"}}
+        | spec
+        | {
+            "title": {"text": figure.title, "subtitle": whom, "anchor": "start"},
+            "datasets": {"rows": json.loads(rows.write_json()), "shapes": edition.shapes},
+            "config": THEME | {"background": "white"},
+        }
+    )

@@ -1,0 +1,97 @@
+"""The API's answers, and their shapes for OpenAPI."""
+
+from datetime import date
+from typing import Any, Literal
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict, Field
+
+from hustings.campaign import SourceName
+from hustings.campaign.alerts import Kind
+from hustings.web.blocks import to_json
+from hustings.web.edition import Edition, as_day
+
+Source = Literal["posts", "visits", "combined"]
+
+
+class Estimate(BaseModel):
+    day: date
+    source: Source
+    region: str
+    party: str
+    share: float = Field(description="From 0 to 1.")
+    low: float = Field(description="The lower end of a 90% interval.")
+    high: float
+    users: int | None = Field(description="Null where fewer than 10 people's estimate is pooled.")
+    provisional: bool = Field(description="The day is still open.")
+
+
+class Alert(BaseModel):
+    """As in `alerts.jsonl`, with its evidence."""
+
+    model_config = ConfigDict(extra="allow")
+    id: str
+    kind: Kind
+    source: SourceName
+    region: str
+    party: str | None
+    day: date
+    since: date
+    change: float | None
+
+
+class Counts(BaseModel):
+    received: int = 0
+    applied: int = 0
+    duplicate: int = 0
+    late: int = 0
+    skipped: int = 0
+    rejected: int = 0
+    skipped_by_reason: dict[str, int] = {}
+    rejected_by_reason: dict[str, int] = {}
+
+
+class Status(Counts):
+    campaign: str
+    state: str
+    sources: dict[str, dict[str, Any]] = Field(
+        description="Each source's counts, `sealed` day and `model_version`; "
+        "live also `lag`, `watermark` and `waiting`."
+    )
+    notes: list[str] = []
+
+
+class Explanation(BaseModel):
+    user: str
+    sources: dict[str, dict[str, Any]] = Field(
+        description="For each source that has seen the user: `predicted`, `confidences`, `evidence`."
+    )
+
+
+def estimates(
+    edition: Edition,
+    source: Source | None,
+    region: str | None,
+    party: str | None,
+    since: date | None,
+    until: date | None,
+) -> bytes:
+    wanted = {"source": source, "region": region, "party": party}
+    sealed, unsealed = (
+        frame.lazy().with_columns(provisional=pl.lit(bool(is_open)))
+        for is_open, frame in enumerate([edition.results.estimates, edition.results.provisional])
+    )
+    rows = pl.concat([sealed, unsealed]).filter(
+        pl.col("day").is_between(since or date.min, until or date.max),
+        **{name: value for name, value in wanted.items() if value is not None},
+    )
+    return rows.with_columns(pl.col(pl.Float64).round(6)).collect().write_json().encode()
+
+
+def alerts(edition: Edition, since: date | None) -> bytes:
+    return to_json([a for a in edition.results.alerts if as_day(a["day"]) >= (since or date.min)])
+
+
+def status(edition: Edition, state: str) -> bytes:
+    known = edition.results.summary | {"campaign": edition.settings["name"], "state": state}
+    return Status(**known).model_dump_json().encode()

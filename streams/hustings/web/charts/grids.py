@@ -1,0 +1,71 @@
+"""Charts with a quantity, or a list of names, on both axes."""
+
+from collections.abc import Mapping
+
+from hustings.web.blocks import Spec
+from hustings.web.charts import INK, MUTED, colour, layer, number, tooltip
+
+GREYS = ["#f1f3f5", "#27313d"]  # any hue would look like a party's
+
+
+def against(x: Spec, y: Spec, hue: Spec, tips: list[Spec], span: tuple[float, float]) -> Spec:
+    """Dots that should lie on the diagonal."""
+    x, y = (channel | {"scale": {"domain": span, "zero": False}} for channel in (x, y))
+    diagonal = {"type": "rule", "color": MUTED, "x": 0, "y": "height", "x2": "width", "y2": 0}
+    dots = {"type": "point", "filled": True, "size": 55, "opacity": 0.7}
+    once = {"data": {"values": [{}]}}
+    layers = [once | layer(diagonal), layer(dots, x=x, y=y, color=hue, tooltip=tips)]
+    return {"height": 320, "layer": layers}
+
+
+def flows(parties: list[str]) -> Spec:
+    """How many `users` went `from` one party `to` another."""
+
+    def axis(field: str, **style: object) -> Spec:
+        labels = {"title": field.capitalize(), "labelLimit": 90, **style}
+        return {"field": field, "type": "nominal", "scale": {"domain": parties}, "axis": labels}
+
+    across = axis("to", orient="top", labelAngle=0 if len(parties) < 6 else -45)
+    shade = number("users", range=GREYS, zero=True) | {"legend": None}
+    ink = {"condition": {"test": "datum.users > datum.most / 2", "value": "white"}, "value": INK}
+    return {
+        "height": {"step": 44 if len(parties) < 6 else 30},
+        "transform": [{"joinaggregate": [{"op": "max", "field": "users", "as": "most"}]}],
+        "encoding": {"x": across, "y": axis("from"), "tooltip": tooltip("from", "to", users=",")},
+        "layer": [
+            layer({"type": "rect", "stroke": "white", "strokeWidth": 2}, fill=shade),
+            layer({"type": "text"}, text=number("users") | {"format": ","}, color=ink),
+        ],
+    }
+
+
+def distances(days: list[str]) -> Spec:
+    """The `distance` between each `day` and each `other`."""
+    labels = {
+        "title": None,
+        "values": days[:: max(1, len(days) // 4)],
+        "labelAngle": 0,
+        "labelFontSize": 12,
+        "labelColor": MUTED,
+        "labelExpr": "utcFormat(toDate(datum.value), '%-d %b')",
+    }
+    x, y = ({"field": field, "type": "ordinal", "axis": labels} for field in ("day", "other"))
+    shade = number("distance", range=GREYS, zero=False) | {"legend": {"format": ".2f"}}
+    tips = tooltip("day", "other", distance=".3f")
+    cells = layer({"type": "rect", "aria": False}, x=x, y=y, fill=shade, tooltip=tips)
+    return cells | {"usermeta": {"aspect": 0.7}}
+
+
+def rounds(colours: Mapping[str, str]) -> Spec:
+    """The share of labels `changed` in each `round`, with a line for each `version`."""
+    x = number("round", "d", "Round", zero=False, nice=False)
+    x["axis"] |= {"tickMinStep": 1, "grid": False}
+    line = layer(
+        {"type": "line", "point": True},
+        x=x,
+        y=number("changed", ".1~%"),
+        color=colour("fit", colours),
+        detail={"field": "version", "type": "nominal"},
+        tooltip=tooltip("day", "round", changed=".2%"),
+    )
+    return line | {"height": 300}

@@ -1,0 +1,122 @@
+"""Keeps the latest results, and tells viewers when they change."""
+
+import asyncio
+import gzip
+import logging
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Hashable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from fastapi.sse import ServerSentEvent
+
+from hustings.results import Results
+from hustings.web.edition import Edition
+from hustings.web.views.alerts import headline
+
+MOST_ANSWERS = 64
+UNREACHABLE = "Cannot read the latest results"
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where results come from."""
+
+    first: Results
+    """What to show until `read` has answered."""
+    read: Callable[[], Results]
+    """Gives the same object for as long as nothing has changed."""
+    explain: Callable[[str], dict[str, Any]]
+    state: str = ""
+    """A word for the masthead."""
+    interval_s: float = 0.2
+    waits_for_viewer: bool = False
+
+
+class Feed:
+    def __init__(self, origin: Origin) -> None:
+        self.origin, self.state = origin, origin.state
+        self.edition = Edition.of(origin.first)
+        self._answers = lru_cache(MOST_ANSWERS)(self._build)
+        self._changed, self._wanted = asyncio.Event(), asyncio.Event()
+        self._closed = False
+        if not origin.waits_for_viewer:
+            self._wanted.set()
+
+    async def poll(self) -> None:
+        await self._wanted.wait()
+        while True:
+            try:
+                edition, state = await asyncio.to_thread(self._read), self.origin.state
+            except Exception as error:  # viewers keep the last results until the store is back
+                edition, state = self.edition, UNREACHABLE
+                if self.state != state:
+                    log.warning("%s: %s", UNREACHABLE, error)
+            if edition is not self.edition or state != self.state:
+                self.edition, self.state = edition, state
+                self._answers.cache_clear()
+                self._wake()
+            await asyncio.sleep(self.origin.interval_s)
+
+    async def answer(self, build: Callable[..., bytes], *arguments: Hashable) -> bytes:
+        """`build(edition, *arguments)` in gzip, worked out once for all viewers."""
+        return await asyncio.shield(self._answers(build, *arguments))
+
+    async def events(self, last_id: str | None) -> AsyncIterator[ServerSentEvent]:
+        """An update now and after each change, and every alert since `last_id`.
+
+        An id counts the alerts sent from each list that only grows, so it outlives the server.
+        """
+        if not self._wanted.is_set():
+            self._wanted.set()
+            await self._changed.wait()
+        sent = _counts(self.edition) if last_id is None else _parse(last_id)
+        while not self._closed:
+            edition, changed, seen = self.edition, self._changed, Counter[str]()
+            for alert in edition.results.alerts:
+                name = _list_of(alert)
+                seen[name] += 1
+                if seen[name] > sent[name]:
+                    sent[name] = seen[name]
+                    data = alert | {"headline": headline(edition, alert)}
+                    yield ServerSentEvent(event="alert", data=data, id=_id(sent))
+            update = {"state": self.state}
+            yield ServerSentEvent(event="update", data=update, id=_id(sent), retry=1000)
+            await changed.wait()
+
+    def close(self) -> None:
+        """End every stream."""
+        self._closed = True
+        self._wake()
+
+    def _read(self) -> Edition:
+        results = self.origin.read()
+        return self.edition if results is self.edition.results else self.edition.next(results)
+
+    def _build(self, build: Callable[..., bytes], *arguments: Hashable) -> asyncio.Task[bytes]:
+        edition = self.edition
+        work = asyncio.to_thread(lambda: gzip.compress(build(edition, *arguments), 1))
+        return asyncio.create_task(work)
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+
+def _list_of(alert: dict[str, Any]) -> str:
+    return ".".join(filter(None, (alert["source"], alert["kind"], alert.get("status"))))
+
+
+def _counts(edition: Edition) -> Counter[str]:
+    return Counter(map(_list_of, edition.results.alerts))
+
+
+def _id(sent: Counter[str]) -> str:
+    return urlencode(sent) or "start"
+
+
+def _parse(id: str) -> Counter[str]:
+    return Counter({name: int(n) for name, n in parse_qsl(id) if n.isdecimal() and len(n) < 10})

@@ -1,0 +1,84 @@
+"""Runs the dashboard and the API, for a live campaign or an output folder."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+
+from hustings.campaign import Campaign
+from hustings.errors import HustingsError
+from hustings.results import ESTIMATES, Results
+from hustings.results.folder import read_folder
+from hustings.results.gather import settings
+from hustings.web.api import application
+from hustings.web.feed import Feed, Origin
+from hustings.web.guard import Access
+from hustings.web.replay import replay
+
+USUAL_PORT = 8000
+REPLAY_DAY_S = 0.7
+
+
+class Server(uvicorn.Server):
+    def __init__(self, origin: Origin, access: Access) -> None:
+        self.feed = Feed(origin)
+        app = application(self.feed, access)
+        options: dict[str, Any] = {"log_level": "warning", "ws": "none", "interface": "asgi3"}
+        super().__init__(uvicorn.Config(app, timeout_graceful_shutdown=5, **options))
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.feed.close()  # Uvicorn waits for answers to end, and a stream never would
+        await super().shutdown(sockets)
+
+
+def serve_folder(folder: Path, port: int | None = None, play: bool = False) -> None:
+    serve(folder_origin(folder, play), Access(token=os.environ.get("HUSTINGS_TOKEN")), port)
+
+
+def serve(origin: Origin, access: Access, port: int | None) -> None:
+    """Until interrupted."""
+    with _listen(access.host, port) as listener, suppress(KeyboardInterrupt):
+        server = Server(origin, access)
+        host = f"[{access.host}]" if ":" in access.host else access.host
+        address = f"http://{host}:{listener.getsockname()[1]}/"
+        print(f"The dashboard is at {address} (Ctrl-C stops it)", file=sys.stderr, flush=True)
+        server.run([listener])
+
+
+def folder_origin(folder: Path, play: bool = False) -> Origin:
+    def explain(user: str) -> dict[str, Any]:
+        from hustings.results.people import explain_kept
+
+        return explain_kept(folder, user)
+
+    results = read_folder(folder)
+    if not play or results.estimates["day"].n_unique() < 2:
+        return Origin(results, lambda: results, explain)
+    read = partial(next, replay(results), results)
+    return Origin(results, read, explain, "Replay", REPLAY_DAY_S, waits_for_viewer=True)
+
+
+def live_origin(campaign: Campaign) -> Origin:
+    from hustings.live.people import explain
+    from hustings.live.results import LiveResults
+
+    summary = {"settings": settings(campaign), "sources": {name: {} for name in campaign.sources}}
+    nothing_yet = Results(summary, ESTIMATES.to_frame())
+    return Origin(nothing_yet, LiveResults(campaign).read, partial(explain, campaign), "Live")
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    """Without a port: the usual one, or any that is free."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((host, USUAL_PORT), family=family)
+    try:
+        return socket.create_server((host, port or 0), family=family)
+    except OSError as error:
+        raise HustingsError(f"cannot listen on {host}: {error.strerror}") from None

@@ -1,0 +1,61 @@
+"""Alerts, newest first, with their evidence."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from hustings.campaign import NATIONAL
+from hustings.web.blocks import Block, Card, Table, View
+from hustings.web.charts import MUTED
+from hustings.web.edition import SOURCES, Edition, spell
+
+MOST_ALERTS = 100
+KINDS = {"shift": "Shift", "early": "Early warning", "volume": "Volume"}
+EVIDENCE = [("name", "Term or site", ""), ("party", "Leans to", "")]
+EVIDENCE += [("before", "Before", ".1%"), ("after", "Since", ".1%")]
+
+
+def alerts(edition: Edition) -> View:
+    raised = sorted(edition.results.alerts, key=lambda alert: str(alert["day"]))[::-1]
+    how = "A shift is measured on the same people under the same model, so a new poll is not one."
+    if not raised:
+        return View("No alerts", f"Nothing has moved by more than chance would explain. {how}")
+    blocks = [block for alert in raised[:MOST_ALERTS] for block in _blocks(edition, alert)]
+    count = "One alert" if len(raised) == 1 else f"{len(raised):,} alerts"
+    newest = f", of which the latest {MOST_ALERTS} are shown" if len(raised) > MOST_ALERTS else ""
+    return View(count + newest, how, blocks)
+
+
+def headline(edition: Edition, alert: dict[str, Any]) -> str:
+    if alert.get("party") is None:
+        return str(alert.get("text") or "The feed's volume has changed")
+    gainer, loser = (edition.parties.get(alert.get(side) or "") for side in ("party", "from"))
+    region = alert["region"]
+    where = "nationally" if region == NATIONAL else f"in {edition.regions.get(region, region)}"
+    gain = f"{gainer} up {100 * alert['change']:.1f} points {where}"
+    return f"{gain}, at the expense of {loser}" if loser else gain
+
+
+def _blocks(edition: Edition, alert: dict[str, Any]) -> Iterator[Block]:
+    parts = KINDS[alert["kind"]], alert.get("status"), SOURCES[alert["source"]], spell(alert["day"])
+    whom = f"{alert['users']:,} people" if alert.get("users") else "10 or more people"
+    lines = []
+    if alert.get("low") is not None:
+        interval = f"{100 * alert['low']:.1f} to {100 * alert['high']:.1f} points"
+        lines.append(f"Since {spell(alert['since'])}. 90% interval {interval}, measured on {whom}.")
+    if alert.get("switching"):
+        lines.append("More people than usual are changing sides.")
+    shifted = alert["kind"] == "shift"
+    evidence = alert.get("evidence")
+    yield Card(
+        " · ".join(filter(None, parts)),
+        headline(edition, alert),
+        lines,
+        edition.colours.get(edition.parties.get(alert.get("party") or "", ""), MUTED),
+        ("See that week", f"#event/{alert['since']}") if shifted else None,
+        size="half" if evidence else "wide",
+    )
+    if evidence:
+        rows = edition.named(pl.DataFrame(evidence))
+        yield Table(f"evidence-{alert['id']}", "What moved", whom, rows, EVIDENCE)

@@ -1,0 +1,70 @@
+"""What the panel's model has learnt, and how its days differ."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from hustings.web.blocks import Block, Figure, View
+from hustings.web.charts import INK, bars, grids, tooltip
+from hustings.web.edition import Edition
+
+SITES = 10
+MOST_DAYS = 60
+FITS = {"earlier fits": "#c4c9d0", "latest fit": INK}
+
+
+def browsing(edition: Edition) -> View:
+    blocks = [*_sites(edition), *_convergence(edition), *_distances(edition)]
+    if not blocks:
+        return View(
+            "No browsing to describe yet", "The model needs visits and a poll to start from."
+        )
+    why = "No panelist says how they vote. The model infers it from where they go and their region's polls."
+    return View("The sites that tell the parties' voters apart", why, blocks)
+
+
+def _sites(edition: Edition) -> Iterator[Block]:
+    if (sites := edition.table("sites")) is None:
+        return
+    for place, party in enumerate(edition.colours):
+        top = sites.filter(party=party).sort("lean", descending=True).head(SITES)
+        spec = bars.bars("site", "lean", ".2f", edition.colours)
+        spec["encoding"]["tooltip"] = tooltip("site", lean=".2f", users=",")
+        whom = f"Strength of lean, among {edition.whom('visits')}"
+        yield Figure(f"sites-{place}", f"Sites that lean to {party}", whom, top, spec)
+
+
+def _convergence(edition: Edition) -> Iterator[Block]:
+    if (em := edition.table("em")) is None:
+        return
+    latest = pl.col("version") == pl.col("version").max()
+    earlier, last = map(pl.lit, FITS)
+    rows = em.with_columns(fit=pl.when(latest).then(last).otherwise(earlier))
+    yield Figure(
+        "em",
+        "How the model settles",
+        f"Labels that changed in each round of EM, among {edition.whom('visits')}",
+        rows.filter(pl.col("version").rank("dense", descending=True) <= MOST_DAYS),
+        grids.rounds(FITS),
+        FITS,
+    )
+
+
+def _distances(edition: Edition) -> Iterator[Block]:
+    if (jaccard := edition.table("jaccard")) is None:
+        return
+    days = jaccard["day"].filter(jaccard["day"] >= edition.start).unique().sort().tail(MOST_DAYS)
+    pairs = jaccard.select("day", "other", "distance").filter(
+        pl.col("day").is_in(days.to_list()),
+        pl.col("other").is_in(days.to_list()),
+        pl.col("day") != pl.col("other"),
+    )
+    mirrored = pairs.select(day="other", other="day", distance="distance")
+    yield Figure(
+        "jaccard",
+        "How unlike each other the days were",
+        f"Jaccard distance between days, among {edition.whom('visits')}",
+        pl.concat([pairs, mirrored]).unique(["day", "other"]).sort("day", "other"),
+        grids.distances([str(day) for day in days]),
+        key="Darker is less alike: a dark stripe is an unusual day.",
+    )
