@@ -25,8 +25,4 @@ def score_truth(
     confidences = both.select(parties).cast(pl.Float64).to_numpy()
     found = assess(source, "hustings", confidences, both["predicted"].to_numpy(), parties)
     bins = found.tables["calibration"].filter(pl.col("users") >= FEWEST_PEOPLE)
-    unseen = both[parties[0]].null_count()
-    notes = (f"{unseen} of the {both.height} people in the truth file are not in the {source}.",)
-    return replace(
-        found, tables=found.tables | {"calibration": bins}, notes=notes if unseen else ()
-    )
+    return replace(found, tables=found.tables | {"calibration": bins})

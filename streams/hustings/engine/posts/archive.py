@@ -58,9 +58,9 @@ def extended(last: Archive | None, sample: pl.DataFrame, listed: pl.DataFrame) -
     return Archive(latest(posts, "account", most), aliases)
 
 
-def corpus_of(posts: pl.DataFrame, roster: pl.DataFrame, parties: int, deal: bool) -> Corpus:
-    """With `deal`, a party's only account stands for several, so that some can be held out."""
-    lone = (ACCOUNT.n_unique().over("party") == 1) & deal
+def corpus_of(posts: pl.DataFrame, roster: pl.DataFrame, parties: int) -> Corpus:
+    """A party's only account stands for several, so that some can be held out."""
+    lone = ACCOUNT.n_unique().over("party") == 1
     part = pl.when(lone).then(
         pl.int_range(pl.len()).over("account") * FOLDS // pl.len().over("account")
     )

@@ -49,35 +49,24 @@ class Best(Method[BestLearner, BestModel]):
     def learn(
         self, last: BestLesson | None, sample: pl.DataFrame, day: date, known: Known
     ) -> BestLesson:
-        sample, old = self.typed(sample, known), last and last.learner
-        kept = archive.extended(old.archive if old else None, sample, known.roster)
-        names = old.names if old else spelling.NAMES.to_frame()
+        old, version = (last.learner, last.version) if last else (None, 0)
+        memory, roster, corpus = self.remember(old, sample, known)
         trials = old.trials if old else Trials.none(self.parties)
         trust = old.trust if old else Logistic.blank(contest.FEATURES, 1)
-        version, roster = last.version if last else 0, kept.roster(known.roster)
-        if kept.posts.height:
-            corpus = archive.corpus_of(kept.posts, roster, self.parties, deal=True)
-            names = spelling.spelt(names, sample, roster, corpus)
+        if corpus:
             trials = trials.refreshed(corpus, day.toordinal())
-        if not kept.posts.height or len(np.unique(trials.parties)) < 2:
-            return Lesson(BestLearner(kept, names, trials, trust), None, version)
+        if not corpus or len(np.unique(trials.parties)) < 2:
+            return Lesson(BestLearner(memory.archive, memory.names, trials, trust), None, version)
 
         trust = contest.learn(trust, trials, day.toordinal())
         scorer = Scorer.of(corpus, np.ones(len(corpus.parties), bool), trust)
         held_out = softmax(contest.described(trials) @ trust.weights[:, 0], axis=1)
-        model = BestModel(
-            roster.select("user", "party"),
-            _profiles(scorer, corpus, names),
-            scorer,
-            Confusion.of(trials, held_out),
-            names,
-        )
-        return Lesson(BestLearner(kept, names, trials, trust), model, version + 1)
+        profiles = _profiles(scorer, corpus, memory.names)
+        model = BestModel(roster, profiles, scorer, Confusion.of(trials, held_out), memory.names)
+        return Lesson(BestLearner(memory.archive, memory.names, trials, trust), model, version + 1)
 
     def count(self, rows: pl.DataFrame, model: BestModel | None, day: date) -> Counts:
-        if rows.is_empty():
-            return Counts.empty()
-        rows = rows.filter(self.before_polls)
+        rows = self.typed(rows).filter(self.before_polls)
         says_something = pl.col("terms").list.len() > 0
         behaviour = counting.behaviour(rows, says_something, self.kept, self.excluded)
         return counting.term_counts(rows) + behaviour
@@ -117,7 +106,7 @@ class Best(Method[BestLearner, BestModel]):
         if model is None or learner.archive.posts.is_empty():
             return Review(notes=(validation.WARMING_UP,))
         posts = learner.archive.posts
-        corpus = archive.corpus_of(posts, posts, self.parties, deal=True)
+        corpus = archive.corpus_of(posts, posts, self.parties)
         confidences = np.zeros((len(corpus.parties), self.parties))
         for fold in np.unique(corpus.folds) if len(corpus.parties) > 1 else ():
             held = np.flatnonzero(corpus.folds == fold)

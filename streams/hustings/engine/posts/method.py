@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 
 from hustings.campaign import Campaign
-from hustings.engine.posts import archive, lists, tables
+from hustings.engine.election import election
+from hustings.engine.posts import archive, lists, spelling, tables
 from hustings.engine.posts.archive import Archive
 from hustings.engine.posts.organisations import organisation
 from hustings.engine.posts.rows import Pseudonyms, hashed
@@ -20,7 +21,8 @@ from hustings.inputs.batch import POSTS, TIME
 from hustings_models.arrays import Floats, Ints, Mask, Tally, Users
 from hustings_models.counts import Counts, History, Scores
 from hustings_models.election import Shares
-from hustings_models.posts import cleaning, shares, windows
+from hustings_models.posts import cleaning, shares, ties, windows
+from hustings_models.posts.corpus import Corpus
 from hustings_models.posts.terms import Counter, Kind, counters
 from hustings_models.vocabulary import Vocabulary
 
@@ -57,16 +59,14 @@ class Method(ABC, Generic[L, M]):
     def __init__(self, campaign: Campaign, pseudonyms: Pseudonyms) -> None:
         self.campaign, self.settings, self.pseudonyms = campaign, campaign.posts, pseudonyms
         self.parties = len(campaign.parties)
+        ids = dict(enumerate(campaign.party_ids))
+        self.party_id = pl.col("party").replace_strict(ids, return_dtype=pl.String)
         self.kept = lists.accounts(self.settings.keep, pseudonyms)
         self.excluded = lists.accounts(self.settings.exclude, pseudonyms)
         opening = self.settings.polls_open or datetime(9999, 1, 1, tzinfo=UTC)
         opening = opening.replace(tzinfo=opening.tzinfo or ZoneInfo(campaign.timezone))
         self.before_polls = pl.col("time") < opening.astimezone(UTC)
-        ballots = [
-            [party.regions is None or region in party.regions for party in campaign.parties]
-            for region in campaign.region_ids
-        ]
-        self.stands: Mask = np.array([*ballots, [True] * self.parties])
+        self.stands: Mask = np.vstack([election(campaign).stands, np.ones(self.parties, bool)])
 
     @abstractmethod
     def classify(self, model: M, counts: Counts) -> Floats:
@@ -80,20 +80,36 @@ class Method(ABC, Generic[L, M]):
     def shares(self, model: M, tally: Tally) -> Shares: ...
 
     def rows(self, records: pl.DataFrame, model: M | None, known: Known) -> pl.DataFrame:
-        rows = hashed(records, self.kinds, self.campaign.languages, self.pseudonyms, known.roster)
+        return self.hashed(records, known.roster["user"])
+
+    def hashed(self, records: pl.DataFrame, candidates: pl.Series) -> pl.DataFrame:
+        rows = hashed(records, self.kinds, self.campaign.languages, self.pseudonyms, candidates)
         return rows.with_columns(organisation=organisation(records))
 
     def sample(self, rows: pl.DataFrame, model: M | None, known: Known) -> pl.DataFrame:
         own = archive.of_roster(rows, known.roster["user"]).filter(self.before_polls)
         return archive.latest(own, "user", archive.MOST_PER_CANDIDATE)
 
-    def typed(self, sample: pl.DataFrame, known: Known) -> pl.DataFrame:
+    def typed(self, rows: pl.DataFrame) -> pl.DataFrame:
         """A day without posts may come without columns."""
-        if sample.width:
-            return sample
-        records = POSTS.to_frame().with_columns(pseudonym=pl.lit(None, pl.UInt64))
+        if rows.width:
+            return rows
         engine = pl.DataFrame(schema={"user": pl.UInt64(), "time": TIME})
-        return self.rows(records, None, known).hstack(engine)
+        records = POSTS.to_frame().hstack(engine.select(pseudonym="user"))
+        return self.hashed(records, engine["user"]).hstack(engine)
+
+    def remember(
+        self, last: Learner | None, sample: pl.DataFrame, known: Known
+    ) -> tuple[Learner, pl.DataFrame, Corpus | None]:
+        """The archive with today's posts, the candidates' pseudonyms, and what they have said."""
+        sample = self.typed(sample)
+        kept = archive.extended(last.archive if last else None, sample, known.roster)
+        names = last.names if last else spelling.NAMES.to_frame()
+        roster, corpus = kept.roster(known.roster), None
+        if kept.posts.height:
+            corpus = archive.corpus_of(kept.posts, roster, self.parties)
+            names = spelling.spelt(names, sample, roster, corpus)
+        return Learner(kept, names), roster.select("user", "party"), corpus
 
     def scores(self, model: M, history: History) -> list[Scores]:
         removed = history.total.users[self._reasons(model, history.total) != cleaning.VOTER]
@@ -130,7 +146,9 @@ class Method(ABC, Generic[L, M]):
         return self.confidences_of(model, history.total)
 
     def confidences_of(self, model: M, counts: Counts) -> Floats:
-        return self.classify(model, counts) if len(counts) else np.zeros((0, self.parties))
+        if not len(counts):
+            return np.zeros((0, self.parties))
+        return ties.broken(self.classify(model, counts), counts.matrix)
 
     def leanings(self, model: M) -> pl.DataFrame:
         best = model.profiles.sort("rank", "party").unique(
@@ -151,10 +169,7 @@ class Method(ABC, Generic[L, M]):
         )
 
     def profile_table(self, model: M) -> pl.DataFrame:
-        party = pl.col("party").replace_strict(
-            dict(enumerate(self.campaign.party_ids)), return_dtype=pl.String
-        )
-        return model.profiles.select(party, "rank", term="name", weight="weight")
+        return model.profiles.select(self.party_id, "rank", term="name", weight="weight")
 
     def _reasons(self, model: M, total: Counts) -> Ints:
         listed = model.roster["user"].to_numpy(), self.kept, self.excluded

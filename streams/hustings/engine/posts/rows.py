@@ -25,11 +25,11 @@ def hashed(
     kinds: frozenset[Kind],
     languages: Sequence[str],
     pseudonyms: Pseudonyms,
-    roster: pl.DataFrame,
+    candidates: pl.Series,
 ) -> pl.DataFrame:
     """`terms` in order, with their `names` for the roster's posts alone, and marks for cleaning."""
     handle = pseudonyms_of(records["author_handle"], pseudonyms)
-    listed = roster["user"].implode()
+    listed = candidates.implode()
     public = (records["pseudonym"].is_in(listed) | handle.is_in(listed)).fill_null(False)
     found = terms(records, kinds)
     lists = found.group_by("post").agg(terms="feature")

@@ -1,0 +1,214 @@
+"""The method of Makazhanov and Rafiei, a day at a time."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from hustings.campaign import Campaign
+from hustings.engine.posts import archive, counting, lists, spelling, validation
+from hustings.engine.posts.interactions import (
+    interactions,
+    markers_of,
+    party_counts,
+    profiles_of,
+    replies_in,
+)
+from hustings.engine.posts.method import Learner, Method, Model, Track
+from hustings.engine.posts.opinions import Lexicon
+from hustings.engine.posts.rows import Pseudonyms, pseudonyms_of
+from hustings.engine.source import Known, Lesson, Review
+from hustings.hashing import hash64
+from hustings_models.arrays import Floats, Tally, Users
+from hustings_models.counts import Counts, History
+from hustings_models.election import Shares
+from hustings_models.posts import features, windows
+from hustings_models.posts.features import Stat
+from hustings_models.posts.one_vs_all import OneVsAll
+from hustings_models.posts.shares import popular_vote
+from hustings_models.posts.terms import Kind
+
+PAIRS_AT_ONCE = 100_000
+"""Features are dense, so users are classified in blocks."""
+
+
+@dataclass(frozen=True)
+class PaperModel(Model):
+    terms: pl.DataFrame
+    """The whole of the interaction profiles."""
+    classifiers: OneVsAll
+    replies: pl.DataFrame
+    """Those that candidates sent on `day`, which is an ordinal."""
+    day: int
+
+
+PaperLesson = Lesson[Learner, PaperModel]
+
+
+class Paper(Method[Learner, PaperModel]):
+    types = Learner, PaperModel, Track
+    kinds = frozenset({Kind.WORD, Kind.BIGRAM, Kind.HASHTAG, Kind.MENTION, Kind.REPOST})
+
+    def __init__(self, campaign: Campaign, pseudonyms: Pseudonyms) -> None:
+        super().__init__(campaign, pseudonyms)
+        self.markers = markers_of(campaign.parties)
+        self.lexicon = Lexicon.read(self.settings.lexicon)
+        follows = lists.columns(self.settings.follows, "user", "account")
+        self.follows = (
+            pl.DataFrame({names.name: pseudonyms_of(names, pseudonyms) for names in follows})
+            .drop_nulls()
+            .unique()
+        )
+
+    def hashed(self, records: pl.DataFrame, candidates: pl.Series) -> pl.DataFrame:
+        own = records.select(
+            **self.lexicon.measures(pl.col("text")),
+            repost_of=pseudonyms_of(records["repost_of_author"], self.pseudonyms),
+            since="repost_of_created_at",
+            reply_to=pseudonyms_of(records["reply_to_author"], self.pseudonyms),
+            parent=hash64(pl.col("reply_to_id")),
+        )
+        return super().hashed(records, candidates).hstack(own)
+
+    def learn(
+        self, last: PaperLesson | None, sample: pl.DataFrame, day: date, known: Known
+    ) -> PaperLesson:
+        learner, roster, corpus = self.remember(last and last.learner, sample, known)
+        version = last.version if last else 0
+        if corpus is None:
+            return Lesson(learner, None, version)
+        terms = profiles_of(corpus, np.ones(len(corpus.parties), bool), self.markers)
+        classifiers = self._trained(learner.archive.posts, terms, roster)
+        if classifiers is None:
+            return Lesson(learner, None, version)
+        names = pl.concat([learner.names.drop("public"), self.markers.select("feature", "name")])
+        profiles = terms.join(names.unique("feature", keep="first"), "feature").sort(
+            "party", "rank"
+        )
+        replies = replies_in(self.typed(sample).join(roster, "user")).sort(pl.all())
+        model = PaperModel(roster, profiles, terms, classifiers, replies, day.toordinal())
+        return Lesson(learner, model, version + 1)
+
+    def count(self, rows: pl.DataFrame, model: PaperModel | None, day: date) -> Counts:
+        rows = self.typed(rows).filter(self.before_polls).with_row_index("post")
+        counts, interacts = counting.term_counts(rows), pl.lit(False)
+        if model:
+            found = interactions(rows, model.terms)
+            replies = model.replies if model.day == day.toordinal() else model.replies.clear()
+            counts += self._party_counts(rows, found, replies, model.roster)
+            interacts = pl.col("post").is_in(found["post"].implode())
+        return counts + counting.behaviour(rows, interacts, self.kept, self.excluded)
+
+    def classify(self, model: PaperModel, counts: Counts) -> Floats:
+        size = PAIRS_AT_ONCE // self.parties
+        blocks = (counts.only(counts.users[at : at + size]) for at in range(0, len(counts), size))
+        return np.vstack(
+            [model.classifiers.confidences(self.stats(b, model.roster)) for b in blocks]
+        )
+
+    def stats(self, counts: Counts, roster: pl.DataFrame) -> Floats:
+        """Users by parties by `Stat`."""
+        stats = features.stats_of(counts.matrix, self.parties)
+        users = pl.DataFrame({"user": counts.users}).with_row_index()
+        followed = self.follows.join(users, "user").join(roster, left_on="account", right_on="user")
+        np.add.at(stats[..., Stat.FOLLOWEES], tuple(followed["index", "party"].to_numpy().T), 1)
+        return stats
+
+    def votes(self, confidences: Floats) -> Floats:
+        return (windows.preferences(confidences)[:, None] == np.arange(self.parties)).astype(float)
+
+    def shares(self, model: PaperModel, tally: Tally) -> Shares:
+        return popular_vote(tally, self.stands)
+
+    def explain(self, model: PaperModel, history: History) -> pl.DataFrame:
+        """The user's profile terms by weight, and then what passed between them and candidates."""
+        matrix = history.total.matrix
+        used = pl.DataFrame({"feature": matrix.indices.astype(np.int32), "count": matrix.data})
+        terms = (
+            used.join(model.profiles, "feature")
+            .select(
+                spelling.kind_name().alias("kind"),
+                "name",
+                "count",
+                "party",
+                pl.col("weight") * pl.col("count"),
+            )
+            .sort("weight", "kind", "name", descending=[True, False, False])
+        )
+        stats = self.stats(history.total, model.roster).sum(axis=0)
+        totals = [
+            ("total", stat.name.lower(), stats[party, stat], party, 0.0)
+            for stat in (Stat.INTERACTIONS, Stat.REPOSTS, Stat.REPLIES, Stat.FOLLOWEES)
+            for party in np.flatnonzero(stats[:, stat]).tolist()
+        ]
+        evidence = pl.concat([terms, pl.DataFrame(totals, terms.schema, orient="row")])
+        return evidence.with_columns(pl.col("count").cast(pl.Int64), self.party_id)
+
+    def review(self, lesson: PaperLesson) -> Review:
+        posts, model = lesson.learner.archive.posts, lesson.model
+        if model is None or posts.is_empty():
+            return Review(notes=(validation.WARMING_UP,))
+        corpus = archive.corpus_of(posts, posts, self.parties)
+        confidences = np.zeros((len(corpus.parties), self.parties))
+        for fold in np.unique(corpus.folds):
+            held = corpus.folds[corpus.authors] == fold
+            terms = profiles_of(corpus, corpus.folds != fold, self.markers)
+            roster = posts.filter(~held).select("user", "party").unique()
+            if classifiers := self._trained(posts.filter(~held), terms, roster):
+                users, stats = self._candidates(
+                    posts.filter(held), posts.filter(~held), terms, roster
+                )
+                rows = np.searchsorted(users, posts["user"].filter(held).to_numpy())
+                confidences[corpus.authors[held]] = classifiers.confidences(stats)[rows]
+        tables = {"profiles": self.profile_table(model), **self._feature_tables(model.classifiers)}
+        return validation.review(self.campaign, corpus, confidences, tables)
+
+    def forget(self, lesson: PaperLesson, users: Users) -> PaperLesson:
+        lesson, gone = super().forget(lesson, users), pl.Series(users).implode()
+        named, kept, model = pl.col("reply_to", "repost_of"), lesson.learner.archive, lesson.model
+        posts = kept.posts.with_columns(pl.when(~named.is_in(gone)).then(named))
+        return replace(
+            lesson,
+            learner=replace(lesson.learner, archive=replace(kept, posts=posts)),
+            model=model
+            and replace(model, replies=model.replies.filter(~pl.col("user").is_in(gone))),
+        )
+
+    def _party_counts(
+        self, rows: pl.DataFrame, found: pl.DataFrame, replies: pl.DataFrame, roster: pl.DataFrame
+    ) -> Counts:
+        return party_counts(rows, found, replies, roster, self.markers, self.campaign.timezone)
+
+    def _candidates(
+        self, posts: pl.DataFrame, senders: pl.DataFrame, terms: pl.DataFrame, roster: pl.DataFrame
+    ) -> tuple[Users, Floats]:
+        """Candidates' stats under today's profiles, by pseudonym."""
+        rows = posts.with_row_index("post")
+        counts = self._party_counts(rows, interactions(rows, terms), replies_in(senders), roster)
+        everyone = Counts.of(posts["user"].to_numpy(), np.zeros(posts.height, np.int32))
+        return everyone.users, self.stats((everyone + counts).only(everyone.users), roster)
+
+    def _trained(
+        self, posts: pl.DataFrame, terms: pl.DataFrame, roster: pl.DataFrame
+    ) -> OneVsAll | None:
+        users, stats = self._candidates(posts, posts, terms, roster)
+        ordered = posts.select("user", "party").unique("user", keep="first", maintain_order=True)
+        stats = stats[np.searchsorted(users, ordered["user"].to_numpy())]
+        return OneVsAll.of(stats, ordered["party"].to_numpy(), self.settings.classifier == "tree")
+
+    def _feature_tables(self, classifiers: OneVsAll) -> dict[str, pl.DataFrame]:
+        chosen = [features.NAMES[at] for at in features.strongest(classifiers.gains)]
+        weights = [
+            (self.campaign.party_ids[party], name, weight)
+            for party, logistic in zip(classifiers.trained, classifiers.logistics, strict=False)
+            for name, weight in zip(chosen, logistic.weights[:, 0].tolist(), strict=True)
+        ]
+        schema = {"party": pl.String(), "feature": pl.String(), "weight": pl.Float64()}
+        gains = pl.DataFrame({"feature": features.NAMES, "gain": classifiers.gains}).drop_nans()
+        return {
+            "weights": pl.DataFrame(weights, schema, orient="row"),
+            "features": gains.sort("gain", descending=True, maintain_order=True).with_columns(
+                used=pl.col("feature").is_in(chosen)
+            ),
+        }
