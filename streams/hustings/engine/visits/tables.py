@@ -57,7 +57,9 @@ def readings(campaign: Campaign, index: Floats, variance: Floats, sums: Tally) -
     """The day's unsmoothed measure of support, in which `effect` looks for a move."""
     users = sums["users"].astype(int)[:, None]
     table = by_place(campaign, reading=index, error=np.sqrt(variance), users=users)
-    return table.filter(pl.col("users") >= FEWEST_PEOPLE, pl.col("error").is_finite())
+    return table.filter(
+        pl.col("users") >= FEWEST_PEOPLE, pl.col("error").is_finite(), pl.col("error") > 0
+    )
 
 
 def _versioned(table: pl.DataFrame, version: int, days: str) -> pl.DataFrame:

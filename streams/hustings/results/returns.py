@@ -1,0 +1,88 @@
+"""The last estimates against the election's returns, beside the polls early and late."""
+
+from datetime import date
+from typing import Any
+
+import polars as pl
+
+from hustings.campaign import NATIONAL, Campaign
+from hustings.engine.election import election, polls_by
+from hustings.engine.source import Review
+from hustings.engine.visits.polling import poll_average
+from hustings.engine.visits.tables import by_place
+from hustings.results import Results
+from hustings_models.arrays import Floats
+from hustings_models.scoring.regions import accuracy, battlegrounds
+
+
+def score_returns(campaign: Campaign, results: Results, actual: pl.DataFrame) -> Review:
+    """Results are taken as shares of the campaign's parties, as the estimates are."""
+    votes = actual.unpivot(campaign.party_ids, index="region", variable_name="party")
+    counted = pl.col("value").fill_nan(0).fill_null(0)
+    votes = votes.select("region", "party", actual=counted / counted.sum().over("region"))
+    last = results.estimates.filter(pl.col("day") == pl.col("day").max().over("source"))
+    predictions = [
+        last.select(pl.col("source").alias("estimator"), "region", "party", predicted="share")
+    ]
+    predictions += _baselines(campaign, results.tables["polls"])
+    table = pl.concat(predictions).join(
+        votes.drop_nans(), ["region", "party"], maintain_order="left"
+    )
+    scores = {
+        str(estimator): _scores(rows, campaign.party_ids)
+        for (estimator,), rows in table.group_by("estimator", maintain_order=True)
+    }
+    notes = () if scores else ("The results name no region that has an estimate.",)
+    return Review({"returns": table}, scores, notes)
+
+
+def _baselines(campaign: Campaign, table: pl.DataFrame) -> list[pl.DataFrame]:
+    """`table` has a row for each poll and party, in the campaign's order."""
+    if table.is_empty():
+        return []
+    parties = len(campaign.parties)
+    polls = table.gather_every(parties).with_columns(
+        start="day", end="day", shares=(100 * table["share"]).reshape((-1, parties)).arr.to_list()
+    )
+    first: date = polls["published"].sort()[0]
+    days = {
+        "polls at training": max(campaign.visits.freeze_polls or campaign.start, first),
+        "last polls": campaign.end,
+    }
+    return [
+        by_place(
+            campaign,
+            predicted=poll_average(
+                campaign, election(campaign), polls_by(campaign, polls, day), day
+            ).share,
+        ).select(pl.lit(name).alias("estimator"), pl.all())
+        for name, day in days.items()
+    ]
+
+
+def _scores(rows: pl.DataFrame, parties: list[str]) -> dict[str, Any]:
+    regional = rows.filter(pl.col("region") != NATIONAL)
+    rows = regional if len(regional) else rows
+    wide = rows.pivot("party", index="region", values="predicted")
+    actual = rows.pivot("party", index="region", values="actual").select(parties).to_numpy()
+    regions, predicted = wide["region"], wide.select(parties).to_numpy()
+    close = battlegrounds(actual)
+    among_close = (
+        _marks(regions.filter(close), predicted[close], actual[close], parties)
+        if close.any()
+        else None
+    )
+    return _marks(regions, predicted, actual, parties) | {"battlegrounds": among_close}
+
+
+def _marks(
+    regions: pl.Series, predicted: Floats, actual: Floats, parties: list[str]
+) -> dict[str, Any]:
+    found = accuracy(predicted, actual)
+    return {
+        "regions": len(regions),
+        "correlation": found.correlation,
+        "mean_absolute_error": found.error,
+        "bias": dict(zip(parties, found.bias.tolist(), strict=True)),
+        "called_wrongly": regions.filter(found.wrong).to_list(),
+    }
