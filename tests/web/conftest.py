@@ -85,6 +85,7 @@ def made_up(
         "start": str(START),
         "end": str(START + timedelta(max(days, 35))),
         "timezone": "UTC",
+        "visits": {"weekend": ["saturday", "sunday"]},
         "parties": [{"id": party} for party in parties],
         "region": [{"id": region, "seats": 6} for region in regions],
         "events": [{"day": str(START + timedelta(SHIFT_DAY)), "name": word}],

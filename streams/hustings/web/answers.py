@@ -64,7 +64,7 @@ class Status(Counts):
 class Explanation(BaseModel):
     user: str
     sources: dict[str, dict[str, Any]] = Field(
-        description="For each source that has seen the user: `predicted`, `confidences`, `evidence`."
+        description="By source that has seen the user: `predicted`, `confidences`, `evidence`."
     )
 
 

@@ -38,7 +38,7 @@ class Table:
     whom: str
     data: pl.DataFrame
     columns: Sequence[tuple[str, str, str]]
-    """Each column's name, heading and d3 number format; no format for text."""
+    """Each column's name, heading and format: one like `.1%`, `.2f` or `,`, and none for text."""
     size: Size = "half"
     kind: Literal["table"] = "table"
 
@@ -66,7 +66,7 @@ class Card:
     lines: Sequence[str] = ()
     colour: str | None = None
     link: tuple[str, str] | None = None
-    """Its text, and the address of a view."""
+    """Its text, and the path of a view."""
     size: Size = "wide"
     kind: Literal["card"] = "card"
 

@@ -19,7 +19,7 @@ PALETTE = (
     *("#332288", "#882255", "#999933", "#117733", "#aa4499", "#555555"),
 )
 COLOUR = re.compile(r"#([0-9a-f]{3}){1,2}|[a-z]+|(rgb|hsl)\([\d\s,.%]+\)", re.IGNORECASE)
-SOURCES = {"combined": "Both sources", "visits": "Browsing panel", "posts": "Social posts"}
+SOURCES = {"combined": "Combined", "visits": "Browsing panel", "posts": "Social posts"}
 PEOPLE = {"combined": "panelists and accounts", "visits": "panelists", "posts": "accounts"}
 
 
@@ -70,6 +70,8 @@ class Edition:
         sealed = self.results.estimates.with_columns(kind=pl.lit("estimate"))
         unsealed = self.results.provisional.with_columns(kind=pl.lit("provisional"))
         both = pl.concat([sealed, unsealed], how="diagonal_relaxed")
+        if len(self.results.summary.get("sources", ())) < 2:  # nothing to combine
+            both = both.filter(pl.col("source") != "combined")
         return self.named(both).sort("day", maintain_order=True)
 
     @cached_property
@@ -99,9 +101,9 @@ class Edition:
         columns = [column for column in ("party", "from", "to") if column in frame]
         return frame.with_columns(pl.col(columns).cast(pl.String).replace(self.parties))
 
-    def whom(self, source: str) -> str:
+    def whom(self, source: str, by: date = date.max) -> str:
         """The head count on the source's last day."""
-        users = self.national.filter(source=source)["users"].drop_nulls()
+        users = self.national.filter(pl.col("day") <= by, source=source)["users"].drop_nulls()
         return f"{users[-1]:,} {PEOPLE[source]}" if len(users) else PEOPLE[source].capitalize()
 
 

@@ -31,7 +31,7 @@ class Access:
         if self.exposed and not self.public and len(self.token or "") < SHORTEST_TOKEN:
             raise InputError(
                 "other machines could reach this server: set HUSTINGS_TOKEN to a secret of "
-                f"{SHORTEST_TOKEN} or more characters, or add --public to show anyone the aggregates"
+                f"{SHORTEST_TOKEN} or more characters, or show anyone the aggregates with --public"
             )
 
     @property

@@ -17,7 +17,7 @@ THEME: Spec = {
         "labelColor": MUTED,
         "labelFontSize": 12,
         "labelPadding": 6,
-        "labelLimit": 130,
+        "labelLimit": 165,
         "titleColor": MUTED,
         "titleFontSize": 12,
         "titleFontWeight": "normal",

@@ -6,6 +6,7 @@ from hustings.web.blocks import Spec
 from hustings.web.charts import INK, MUTED, category, colour, layer, number, tooltip
 
 LABEL = {"type": "text", "align": "left", "dx": 5, "aria": False}
+ROOM = {"left": 2, "top": 4, "right": 14, "bottom": 4}
 
 
 def bars(name: str, value: str, format: str, colours: Mapping[str, str] | None = None) -> Spec:
@@ -15,7 +16,7 @@ def bars(name: str, value: str, format: str, colours: Mapping[str, str] | None =
     bar = layer({"type": "bar", "height": {"band": 0.72}}, x=x, color=hue)
     label = layer(LABEL, x=x, text=number(value) | {"format": format})
     shared = {"y": category(name), "tooltip": tooltip(name, **{value: format})}
-    return {"height": {"step": 24}, "encoding": shared, "layer": [bar, label]}
+    return {"height": {"step": 24}, "padding": ROOM, "encoding": shared, "layer": [bar, label]}
 
 
 def paired(name: str, value: str, format: str, by: str, colours: Mapping[str, str]) -> Spec:
@@ -28,7 +29,7 @@ def paired(name: str, value: str, format: str, by: str, colours: Mapping[str, st
     }
     bar = layer({"type": "bar"}, x=x, color=colour(by, colours))
     label = layer(LABEL | {"fontSize": 11}, x=x, text=number(value) | {"format": format})
-    return {"height": {"step": 14}, "encoding": shared, "layer": [bar, label]}
+    return {"height": {"step": 18}, "padding": ROOM, "encoding": shared, "layer": [bar, label]}
 
 
 def intervals(value: str, format: str, colours: Mapping[str, str], mark: float, title: str) -> Spec:

@@ -65,7 +65,7 @@ def rounds(colours: Mapping[str, str]) -> Spec:
         x=x,
         y=number("changed", ".1~%"),
         color=colour("fit", colours),
-        detail={"field": "version", "type": "nominal"},
+        detail=[{"field": field, "type": "nominal"} for field in ("version", "days")],
         tooltip=tooltip("day", "round", changed=".2%"),
     )
     return line | {"height": 300}

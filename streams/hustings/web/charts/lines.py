@@ -56,15 +56,21 @@ def hourly() -> Spec:
     tips = tooltip("local_time", events=",")
     gaps = layer({"type": "rect", "color": ALARM, "opacity": 0.3}, "datum.gap", x=x, x2=x2)
     area = {"type": "area", "color": MUTED, "interpolate": "step-after", "tooltip": True}
-    events = layer(area, x=x, y=number("events", "~s"), tooltip=tips)
+    events = layer(area, x=x, y=number("events", ","), tooltip=tips)
     return {"height": 150, "layer": [gaps, events]}
+
+
+def shaded(first: date, last: date) -> Spec:
+    """A layer to put behind a chart of days."""
+    once = {"data": {"values": [{"date": _milliseconds(first), "until": _milliseconds(last)}]}}
+    return once | layer({"type": "rect", "color": "#f1f3f5", "aria": False}, x2={"field": "until"})
 
 
 def time_axis(field: str, span: tuple[date, date] | None = None) -> Spec:
     """In UTC, so that a day keeps its date wherever the reader is."""
     scale: Spec = {"type": "utc"}
     if span:
-        first, last = ((day - date(1970, 1, 1)).days * 86_400_000 for day in span)
+        first, last = ({"expr": str(_milliseconds(day))} for day in span)
         scale |= {"domainMin": first, "domainMax": last}
     axis = {
         "title": None,
@@ -77,6 +83,10 @@ def time_axis(field: str, span: tuple[date, date] | None = None) -> Spec:
         "labelExpr": "utchours(datum.value) ? '' : utcFormat(datum.value, '%-d %b')",
     }
     return {"field": field, "type": "temporal", "scale": scale, "axis": axis}
+
+
+def _milliseconds(day: date) -> int:
+    return (day - date(1970, 1, 1)).days * 86_400_000
 
 
 def _over_days(layers: list[Spec], height: int, span: tuple[date, date] | None = None) -> Spec:

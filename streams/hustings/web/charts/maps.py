@@ -24,7 +24,7 @@ def by_region(shapes: list[Shape], colours: Mapping[str, str], steps: tuple[int,
     shade = {
         "field": "step",
         "type": "ordinal",
-        "scale": {"domain": names, "range": SHADES},
+        "scale": {"type": "ordinal", "domain": names, "range": SHADES},
         "legend": {"symbolType": "square", "symbolFillColor": MUTED, "symbolStrokeWidth": 0},
     }
     tiles = "label" in shapes[0]
@@ -37,7 +37,7 @@ def by_region(shapes: list[Shape], colours: Mapping[str, str], steps: tuple[int,
             outline | {"cursor": "pointer"},
             shape=shape,
             fill=colour("party", colours),
-            fillOpacity=shade,
+            opacity=shade,
             tooltip=tips,
         ),
     ]

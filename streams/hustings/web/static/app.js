@@ -90,13 +90,14 @@ function layOut(blocks, width) {
 // On a new view each chart appears as soon as it is drawn. On an update, the old one stays until then.
 async function showBlocks(blocks, choices, fresh) {
   const parent = byId("blocks");
-  const spans = layOut(blocks, parent.clientWidth);
+  const room = Math.max(parent.clientWidth, 240);
+  const spans = layOut(blocks, room);
   const before = shown;
   shown = new Map();
   if (fresh) parent.replaceChildren();
   for (const [place, block] of blocks.entries()) {
     const rows = block.data && chosenRows(block.data, choices);
-    const width = Math.floor(((parent.clientWidth + GUTTER) * spans[place]) / COLUMNS - GUTTER);
+    const width = Math.floor(((room + GUTTER) * spans[place]) / COLUMNS - GUTTER);
     const key = JSON.stringify([place, width, { ...block, data: rows }]);
     const part = before.get(key) ?? { node: BLOCKS[block.kind](block, rows) };
     const chart = !before.delete(key) && part.node.querySelector(".chart");

@@ -36,9 +36,9 @@ async function drawChart(node, block, rows, width) {
   const datasets = { rows: rows.map((row) => ({ ...row })), shapes: structuredClone(contents.shapes ?? []) };
   const height = block.spec.usermeta?.aspect ? { height: Math.min(width * block.spec.usermeta.aspect, 520) } : {};
   const autosize = { type: "fit-x", contains: "padding" };
-  const spec = { data: { name: "rows" }, ...block.spec, ...height, datasets, width, autosize };
+  const spec = { data: { name: "rows" }, ...block.spec, ...height, datasets, width };
   const { view, finalize } = await vegaEmbed(node, { ...spec, description: block.title }, {
-    logLevel: vega.Error, // Vega-Lite warns of every chart that has a row per name and a fitted width
+    patch: (compiled) => ({ ...compiled, autosize }), // Vega-Lite warns if it has a row per name
     mode: "vega-lite",
     config: contents.theme,
     renderer: "svg",
@@ -53,13 +53,20 @@ async function drawChart(node, block, rows, width) {
   return finalize;
 }
 
+function formatted(number, format) {
+  const digits = Number(format.match(/\d/) ?? 0);
+  const style = format.endsWith("%") ? "percent" : "decimal";
+  return number?.toLocaleString("en", { style, minimumFractionDigits: digits, maximumFractionDigits: digits }) ?? "–";
+}
+
+function shortDate(day) {
+  return new Date(day).toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" }).replace(" ", "\u00a0");
+}
+
 function tableCell(row, [name, , format]) {
-  if (format) {
-    const text = row[name] === null ? "–" : vega.defaultLocale().format(format)(row[name]);
-    return element("td", { className: "number" }, text);
-  }
+  if (format) return element("td", { className: "number" }, formatted(row[name], format));
   const link = name === "name" && row.region && element("a", { href: regionAddress(row) }, row.name);
-  return element("td", {}, link || row[name]);
+  return element("td", {}, link || (name === "day" ? shortDate(row.day) : row[name]));
 }
 
 const BLOCKS = {
@@ -99,7 +106,7 @@ const BLOCKS = {
       element("p", { className: "label" }, label),
       element("h2", {}, title),
       ...lines.map((line) => element("p", {}, line)),
-      link && element("a", { href: link[1] }, link[0]),
+      link && (contents.documents?.[link[1]] ?? !contents.documents) && element("a", { href: `#${link[1]}` }, link[0]),
     );
     return tinted(card, colour);
   },

@@ -12,8 +12,7 @@ from hustings.web.edition import SOURCES, Edition, spell
 
 MOST_ALERTS = 100
 KINDS = {"shift": "Shift", "early": "Early warning", "volume": "Volume"}
-EVIDENCE = [("name", "Term or site", ""), ("party", "Leans to", "")]
-EVIDENCE += [("before", "Before", ".1%"), ("after", "Since", ".1%")]
+EVIDENCE = [("name", "Term or site", ""), ("party", "Leans to", ""), ("trend", "Trend", "")]
 
 
 def alerts(edition: Edition) -> View:
@@ -33,6 +32,8 @@ def headline(edition: Edition, alert: dict[str, Any]) -> str:
     gainer, loser = (edition.parties.get(alert.get(side) or "") for side in ("party", "from"))
     region = alert["region"]
     where = "nationally" if region == NATIONAL else f"in {edition.regions.get(region, region)}"
+    if alert.get("switching"):
+        return f"More people than usual are changing sides {where}"
     gain = f"{gainer} up {100 * alert['change']:.1f} points {where}"
     return f"{gain}, at the expense of {loser}" if loser else gain
 
@@ -42,10 +43,11 @@ def _blocks(edition: Edition, alert: dict[str, Any]) -> Iterator[Block]:
     whom = f"{alert['users']:,} people" if alert.get("users") else "10 or more people"
     lines = []
     if alert.get("low") is not None:
-        interval = f"{100 * alert['low']:.1f} to {100 * alert['high']:.1f} points"
-        lines.append(f"Since {spell(alert['since'])}. 90% interval {interval}, measured on {whom}.")
-    if alert.get("switching"):
-        lines.append("More people than usual are changing sides.")
+        interval = f"{100 * alert['low']:+.1f} to {100 * alert['high']:+.1f}"
+        lines.append(
+            f"{edition.parties[alert['party']]} has moved {100 * alert['change']:+.1f} points "
+            f"since {spell(alert['since'])} (90% interval {interval}), measured on {whom}."
+        )
     shifted = alert["kind"] == "shift"
     evidence = alert.get("evidence")
     yield Card(
@@ -53,7 +55,7 @@ def _blocks(edition: Edition, alert: dict[str, Any]) -> Iterator[Block]:
         headline(edition, alert),
         lines,
         edition.colours.get(edition.parties.get(alert.get("party") or "", ""), MUTED),
-        ("See that week", f"#event/{alert['since']}") if shifted else None,
+        ("See that week", f"event/{alert['since']}") if shifted else None,
         size="half" if evidence else "wide",
     )
     if evidence:

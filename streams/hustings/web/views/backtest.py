@@ -33,7 +33,6 @@ def _returns(edition: Edition) -> Iterator[Block]:
     errors = rows.group_by(named).agg(error=miss.mean(), regions=pl.col("region").n_unique())
     where = f"in {rows['region'].n_unique()} regions" if len(regional) else "nationally"
     spec = bars.bars("estimator", "error", ".2f")
-    spec["encoding"]["y"]["axis"]["labelLimit"] = 170
     ours = {"field": "estimator", "oneOf": list(SOURCES.values())}
     spec["layer"][0]["encoding"]["color"] = {
         "condition": {"test": ours, "value": INK},

@@ -19,7 +19,9 @@ def browsing(edition: Edition) -> View:
         return View(
             "No browsing to describe yet", "The model needs visits and a poll to start from."
         )
-    why = "No panelist says how they vote. The model infers it from where they go and their region's polls."
+    why = (
+        "No panelist says how they vote: it is inferred from their visits and their region's polls."
+    )
     return View("The sites that tell the parties' voters apart", why, blocks)
 
 

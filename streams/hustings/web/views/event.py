@@ -1,6 +1,115 @@
-from hustings.web.blocks import View
-from hustings.web.edition import Edition
+"""Did support move around a day? Its week against the weeks before."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from typing import Any
+
+import polars as pl
+from numpy.linalg import LinAlgError
+
+from hustings.errors import InputError
+from hustings.results.effect import effect
+from hustings.web.blocks import Block, Control, Figure, View
+from hustings.web.charts import bars, lines, maps
+from hustings.web.edition import SOURCES, Edition, as_day, spell
+from hustings.web.views.regions import PEOPLE
+from hustings_models.browsing.event import FEWEST_AFTER, FEWEST_BEFORE, WEEK
+
+POINTS = pl.col("change", "low", "high") * 100
 
 
-def event(edition: Edition, day: object = None) -> View:
-    return View("Event")
+def event(edition: Edition, day: date | None = None, among: Sequence[date] = ()) -> View:
+    """`among` limits the days on offer to those that a report holds."""
+    day = day or next(iter(notable(edition)), None)
+    if day is None:
+        needs = f"{FEWEST_BEFORE} sealed days before it and {FEWEST_AFTER} from it on"
+        return View("Too early to measure an event", f"To be measured, a day needs {needs}.")
+    names = dict(edition.events)
+    options = [
+        (str(choice), f"{spell(choice)}: {names[choice]}" if choice in names else spell(choice))
+        for choice in sorted({day, *(among or _measurable(edition))})
+    ]
+    controls = [Control("event", "Day", options, str(day), "page")]
+    occasion = names.get(day, spell(day))
+    try:
+        sources = effect(edition.results, day)["sources"]
+    except (InputError, LinAlgError):
+        return View(f"{occasion}: too little to go on", "Choose another day.", controls=controls)
+    why = (
+        f"The week from {spell(day)} against the weeks before. A move is clear if it stands out "
+        "from the usual day-to-day changes; that does not show what caused it."
+    )
+    if among:
+        why += " For any other day, use the dashboard."
+    blocks = [block for name in sources for block in _blocks(edition, name, sources[name])]
+    return View(f"{occasion}: {_verdict(edition, sources)}", why, blocks, controls)
+
+
+def notable(edition: Edition) -> list[date]:
+    """The campaign's events and then the shifts, newest first; without any, the last week."""
+    days = _measurable(edition)
+    shifts = [
+        as_day(alert["since"]) for alert in edition.results.alerts if alert["kind"] == "shift"
+    ]
+    marked = [*(day for day, _ in reversed(edition.events)), *reversed(shifts)]
+    last_week = days[: max(1, len(days) - WEEK + FEWEST_AFTER)][-1:]
+    return [day for day in dict.fromkeys(marked) if day in days] or last_week
+
+
+def _measurable(edition: Edition) -> list[date]:
+    days = edition.results.estimates["day"].unique().sort().to_list()
+    return days[FEWEST_BEFORE : max(0, len(days) - FEWEST_AFTER + 1)]
+
+
+def _verdict(edition: Edition, sources: dict[str, Any]) -> str:
+    for name, found in sources.items():
+        if clear := [move for move in found["national"] if move["significant"]]:
+            move = max(clear, key=lambda move: move["change"])
+            size = (
+                f"{'up' if move['change'] > 0 else 'down'} {100 * abs(move['change']):.1f} points"
+            )
+            return f"{edition.parties[move['party']]} {size} in the {SOURCES[name].lower()}"
+    return "no clear national move"
+
+
+def _blocks(edition: Edition, source: str, found: dict[str, Any]) -> Iterator[Block]:
+    week, before = ([as_day(day) for day in found[period]] for period in ("week", "before"))
+    colours, name = edition.colours, SOURCES[source]
+    near = edition.estimates.filter(pl.col("day").is_between(before[0], week[1]), source=source)
+    national = near.filter(region="national")
+    whom = edition.whom(source, week[1])
+    spec = lines.shares(colours, (before[0], week[1]), {"estimate"}, 240)
+    spec["layer"].insert(0, lines.shaded(week[0] - timedelta(1), week[1]))
+    key = "The event's week is shaded. Bands are 90% intervals."
+    yield Figure(f"week-{source}", f"{name}: before and after", whom, national, spec, colours, key)
+
+    moves = _moves(edition, found["national"]).sort("change", descending=True)
+    spec = bars.intervals("change", "+.1f", colours, 0, "Points")
+    clear = ", ".join(moves.filter("significant")["party"])
+    key = f"Bars are 90% intervals. {f'Clear for {clear}.' if clear else 'None is clear.'}"
+    yield Figure(f"move-{source}", f"{name}: the national move", whom, moves, spec, key=key)
+
+    if found["regions"]:
+        moves = _moves(edition, found["regions"]).sort("change", descending=True)
+        counts = near.group_by("region").agg(pl.col("users").last())
+        gains = moves.unique("region", keep="first").join(counts, "region", "left").sort("region")
+        gains = gains.with_columns(
+            PEOPLE, name=pl.col("region").replace(edition.regions), points="change"
+        )
+        clear = ", ".join(
+            moves.filter("significant")["region"].unique().sort().replace(edition.regions)
+        )
+        yield Figure(
+            f"effect-{source}",
+            f"{name}: who gained most in each region, in points",
+            f"{whom}; regions with too few are left out",
+            gains,
+            maps.by_region(edition.shapes, colours, (1, 2, 4)),
+            colours,
+            f"Clear in {clear}." if clear else "No region's move is clear on its own.",
+            "wide",
+        )
+
+
+def _moves(edition: Edition, moves: list[dict[str, Any]]) -> pl.DataFrame:
+    return edition.named(pl.DataFrame(moves, infer_schema_length=None)).with_columns(POINTS)

@@ -13,7 +13,7 @@ COUNTS = ("received", "applied", "duplicate", "late", "skipped", "rejected")
 HOUR = timedelta(hours=1)
 MOST_HOURS = 24 * 120
 LEAST_EXPECTED = 10
-"""An empty hour is a gap where that hour of the day usually has this many events."""
+"""An empty hour is a gap if that hour had this many events on the days before and after."""
 
 
 def health(edition: Edition) -> View:
@@ -22,6 +22,8 @@ def health(edition: Edition) -> View:
     blocks = [stats, *_volume(edition), *_sources(edition), *_reasons(edition), *_removed(edition)]
     if not summary.get("received"):
         return View("Nothing has arrived yet", blocks=list(_sources(edition)))
+    if summary["applied"] == summary["received"]:
+        return View(f"All {summary['received']:,} records applied", blocks=blocks)
     headline = f"{summary['applied']:,} of {summary['received']:,} records applied"
     return View(headline, "Each of the others was a duplicate, late, skipped or rejected.", blocks)
 
@@ -31,10 +33,12 @@ def hours(volume: pl.DataFrame, timezone: str) -> pl.DataFrame:
     hour, events = pl.col("hour"), pl.col("events")
     recent = volume.filter(hour > hour.max() - MOST_HOURS * HOUR).group_by("hour").agg(events.sum())
     filled = recent.sort("hour").upsample("hour", every="1h").with_columns(events.fill_null(0))
+    busy = events.replace(0, None)
+    expected = pl.min_horizontal(busy.forward_fill(), busy.backward_fill()).fill_null(0)
     return filled.with_columns(
         until=hour + HOUR,
         local_time=hour.dt.convert_time_zone(timezone).dt.to_string("%Y-%m-%d %H:%M"),
-        gap=(events == 0) & (events.median().over(hour.dt.hour()) >= LEAST_EXPECTED),
+        gap=(events == 0) & (expected.over(hour.dt.hour()) >= LEAST_EXPECTED),
     )
 
 
@@ -93,6 +97,6 @@ def _reasons(edition: Edition) -> Iterator[Block]:
 def _removed(edition: Edition) -> Iterator[Block]:
     if (removed := edition.table("removed")) is None:
         return
-    today = last_day(removed).drop_nulls("accounts").sort("accounts", descending=True)
+    today = last_day(removed).filter(pl.col("accounts") > 0).sort("accounts", descending=True)
     whom = f"{today['accounts'].sum():,} accounts that do not count as voters"
     yield Figure("removed", "Removed accounts", whom, today, bars.bars("reason", "accounts", ","))

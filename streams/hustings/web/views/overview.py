@@ -15,7 +15,7 @@ WEEK = timedelta(7)
 LEAST_CHANGE = 0.005
 MOST_STATS = 12
 CAVEATS = {
-    "combined": "the two sources, weighed by how certain each is",
+    "combined": "both sources, each weighted by how well it has foretold the polls",
     "visits": "a browsing panel, calibrated on polls",
     "posts": "accounts that post, who are not the electorate",
 }

@@ -63,7 +63,11 @@ def _changes(edition: Edition) -> Iterator[Block]:
 def _flows(edition: Edition) -> Iterator[Block]:
     during = pl.col("day") >= edition.start
     if (flows := edition.table("flows")) is not None:
-        total = flows.filter(during).group_by("from", "to").agg(pl.col("users").sum())
+        total = (
+            flows.filter(during, pl.col("from") != pl.col("to"))
+            .group_by("from", "to")
+            .agg(pl.col("users").sum())
+        )
         yield Figure(
             "flows",
             "Flows between parties",
@@ -75,7 +79,7 @@ def _flows(edition: Edition) -> Iterator[Block]:
     if (rising := edition.table("rising")) is not None:
         best = rising.filter(during).sort("day", "lift", descending=True)
         moves = best.group_by("day", "from", "to", maintain_order=True)
-        terms = moves.agg(terms=pl.col("term").head(5).str.join(", ")).head(8)
+        terms = moves.agg(terms=pl.col("term").head(3).str.join(", ")).head(6)
         columns = [
             ("day", "Day", ""),
             ("from", "From", ""),
@@ -91,6 +95,6 @@ def _profiles(edition: Edition) -> Iterator[Block]:
         return
     for place, party in enumerate(edition.colours):
         terms = profiles.filter(party=party).sort("rank").head(TERMS)
-        spec = bars.bars("term", "weight", ".2~r", edition.colours)
+        spec = bars.bars("term", "weight", ".2r", edition.colours)
         whom = "The weightiest terms in posts by its accounts on the roster"
         yield Figure(f"profile-{place}", f"{party}: profile", whom, terms, spec, size="small")
