@@ -90,6 +90,8 @@ class Batch:
     """Notices and other records that are neither events nor errors, by reason."""
     notes: tuple[str, ...] = ()
     """What the user should be told, such as a time zone that was assumed."""
+    formats: frozenset[str] = frozenset()
+    """The formats that were recognised, by name."""
 
     @property
     def received(self) -> int:

@@ -6,24 +6,68 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from hustings.campaign import Campaign
+from hustings.campaign import Campaign, Party, Region
 from hustings.errors import InputError
-from hustings.inputs.first import read_regions
+from hustings.inputs.cells import region_finder
+from hustings.inputs.lists import read_regions
+from hustings.inputs.polls import regions_polled
+
+LARGEST_FILE_BYTES = 1 << 20
 
 
 def load_campaign(path: Path | str) -> Campaign:
+    """From the file, or from the folder that holds it as `campaign.toml`."""
     file = Path(path) / "campaign.toml" if Path(path).is_dir() else Path(path)
+    campaign = _parse(file)
+    campaign = replace(campaign, regions=campaign.regions or _regions(campaign))
+    return replace(campaign, parties=tuple(_placed(p, campaign, file) for p in campaign.parties))
 
+
+def _parse(file: Path) -> Campaign:
     def beside(kind: type, name: object) -> Path:
-        if kind is not Path or not isinstance(name, str):
+        if not isinstance(name, str):
             raise TypeError("Expected a file's name in quotes")
         return (file.parent / Path(name).expanduser()).resolve()
 
     try:
-        settings = tomllib.loads(file.read_text("utf-8-sig"))
-        campaign = msgspec.convert(settings, Campaign, dec_hook=beside)
+        if file.stat().st_size > LARGEST_FILE_BYTES:
+            raise ValueError("a campaign file has a limit of 1 MiB. Is this one?")
+        return msgspec.convert(
+            tomllib.loads(file.read_text("utf-8-sig")), Campaign, dec_hook=beside
+        )
     except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
+        cause = error.strerror
+    except UnicodeError:
+        cause = "not UTF-8 text. Save it as UTF-8"
+    except RecursionError:
+        cause = "nested too deeply"
+    except msgspec.ValidationError as error:
+        cause = _in_plain_words(str(error))
     except ValueError as error:
-        raise InputError(f"{file}: {error}") from None
-    return campaign if campaign.regions else replace(campaign, regions=read_regions(campaign))
+        cause = str(error)
+    raise InputError(f"{file}: {cause}")
+
+
+def _in_plain_words(message: str) -> str:
+    cause, _, setting = message.partition(" - at `$.")
+    cause = cause.replace("Object contains unknown field", "unknown setting")
+    cause = cause.replace("Object missing required field", "missing setting")
+    if setting == "name`" and "regex" in cause:
+        cause = "use up to 80 letters, digits, - and _, since it also names topics"
+    return f"{setting.removesuffix('`')}: {cause}" if setting else cause
+
+
+def _regions(campaign: Campaign) -> tuple[Region, ...]:
+    if campaign.regions_file:
+        return read_regions(campaign.regions_file)
+    return regions_polled(campaign.polls, campaign) if campaign.polls else ()
+
+
+def _placed(party: Party, campaign: Campaign, file: Path) -> Party:
+    """With the regions where it stands spelt as the campaign spells them."""
+    if party.regions is None or not campaign.regions:
+        return party
+    found = {name: region_finder(campaign.regions)(name) for name in party.regions}
+    if unknown := [name for name, region in found.items() if region is None]:
+        raise InputError(f'{file}: party "{party.id}" stands in "{unknown[0]}", which is no region')
+    return replace(party, regions=tuple(filter(None, found.values())))

@@ -1,0 +1,70 @@
+"""`hustings convert`: any input as canonical JSON Lines."""
+
+import os
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from hustings.inputs.batch import Batch
+
+app = typer.Typer()
+
+
+class Kind(StrEnum):
+    posts = "posts"
+    visits = "visits"
+    polls = "polls"
+
+
+@app.command()
+def convert(
+    kind: Kind,
+    file: Annotated[Path, typer.Argument(help="A file, a folder, or - for standard input.")],
+    campaign: Annotated[
+        Path | None,
+        typer.Option(metavar="C", help="A campaign, for its regions, parties and [inputs]."),
+    ] = None,
+) -> None:
+    """Print the canonical records as JSON Lines, and the rejects on standard error."""
+    from hustings.inputs import encode_events, encode_polls, load_campaign, read_polls
+    from hustings.inputs.events import stream_events
+    from hustings.inputs.latest import latest
+    from hustings.inputs.polls import implied_campaign
+
+    loaded = load_campaign(campaign) if campaign else None
+    if kind is Kind.polls:
+        polled = loaded or implied_campaign(file)
+        batch = read_polls(file, polled)
+        _print([(batch, encode_polls(batch.records, polled))])
+    else:
+        batches = latest(kind.value, stream_events(kind.value, [file], loaded))
+        _print((batch, encode_events(kind.value, batch.records)) for batch in batches)
+
+
+def _print(batches: Iterable[tuple["Batch", "pl.Series"]]) -> None:
+    from hustings.inputs.ledger import Totals, describe
+
+    totals = Totals("")
+    try:
+        for batch, lines in batches:
+            totals.add(batch)
+            if len(lines):
+                sys.stdout.buffer.write(f"{lines.str.join(chr(10)).item()}\n".encode())
+            for message in (*map(describe, batch.rejected), *batch.notes):
+                print(message, file=sys.stderr)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as when piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return
+    skipped = "".join(f", {count:,} skipped ({why})" for why, count in totals.skipped.items())
+    print(
+        f"{totals.records:,} written, {totals.rejected.total():,} set aside{skipped}",
+        file=sys.stderr,
+    )

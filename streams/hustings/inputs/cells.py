@@ -1,0 +1,106 @@
+"""Values as people and spreadsheets write them: ids, numbers, and the names of regions."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+
+from hustings.campaign import Region
+from hustings.inputs.columns import key
+
+MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"]
+LOST_DIGITS = "an id lost digits"
+SPREADSHEET = "probably rounded by a spreadsheet; export the column as text"
+SPREADSHEET_DIGITS = 15
+FEW_ROWS = 300
+"""Below this, looking for repeats takes longer than converting them."""
+EXPONENT = r"^[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$"
+
+
+def each_distinct(
+    values: pl.Series, convert: Callable[[str], Any], dtype: pl.DataType | None = None
+) -> pl.Series:
+    """Python's clarity at nearly Polars' speed, for a column that repeats itself."""
+    dtype = dtype or pl.String()
+    if is_blank(values):
+        return nulls(len(values), dtype)
+    if len(values) < FEW_ROWS:
+        return pl.Series([None if v is None else convert(v) for v in values.to_list()], dtype=dtype)
+    distinct = values.unique().drop_nulls()
+    converted = pl.Series([convert(value) for value in distinct.to_list()], dtype=dtype)
+    return values.replace_strict(distinct, converted, default=None, return_dtype=dtype)
+
+
+def nulls(length: int, dtype: pl.DataType) -> pl.Series:
+    return _null(dtype).new_from_index(0, length)
+
+
+@lru_cache
+def _null(dtype: pl.DataType) -> pl.Series:
+    return pl.Series([None], dtype=dtype)
+
+
+def is_blank(values: pl.Series) -> bool:
+    return values.null_count() == len(values)
+
+
+def ids(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The ids, and which of them were written with an exponent and so are null."""
+    odd = values.str.contains(rf"{EXPONENT}|^[0-9]+\.0$")
+    if not odd.any():
+        return values, odd
+    lost = values.str.contains(rf"{EXPONENT}|^[0-9]{{17,}}\.0$").fill_null(False)
+    return values.str.replace(r"^([0-9]+)\.0$", "$1").set(lost, None), lost
+
+
+def rounded(values: pl.Series) -> pl.Series | None:
+    """The long ids, if they all end in the zeros that a spreadsheet leaves."""
+    long = values.str.len_bytes().is_between(SPREADSHEET_DIGITS + 3, 20)
+    if long.sum() < 2:
+        return None
+    long &= values.str.contains("^[0-9]+$")
+    zeros = values.filter(long).str.contains(rf"^[0-9]{{{SPREADSHEET_DIGITS}}}0+$")
+    return long.fill_null(False) if len(zeros) > 1 and zeros.all() else None
+
+
+def number(text: str, whole: bool = False) -> float | None:
+    """None if it is no number. Only in a count can a lone point or comma mark the thousands.
+
+    >>> number("45,5"), number("1.234,5"), number("1,200", whole=True), number("1200.0", whole=True)
+    (45.5, 1234.5, 1200.0, 1200.0)
+    """
+    text = re.sub(r"(?<=\d)[ '’](?=\d{3}\b)", "", unicodedata.normalize("NFKC", text).strip())
+    grouped = re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?", text)
+    if grouped and (whole or grouped[2] or grouped[3]):
+        text = text.replace(grouped[1], "")
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def is_missing(text: str | None) -> bool:
+    return not text or text.lower() in MISSING
+
+
+def spellings(things: Iterable[tuple[str, Iterable[str | None]]]) -> dict[str, str]:
+    """From the key of each id, and of each other name that only one thing has, to the id."""
+    owners: dict[str, set[str]] = {}
+    own = {}
+    for id, names in things:
+        own[key(id)] = id
+        for name in filter(None, names):
+            owners.setdefault(key(name), set()).add(id)
+    return {name: found.pop() for name, found in owners.items() if len(found) == 1} | own
+
+
+@lru_cache(16)
+def region_finder(regions: tuple[Region, ...]) -> Callable[[str], str | None]:
+    exact = {region.id for region in regions}
+    known = spellings((region.id, [region.name]) for region in regions)
+    return lambda name: name if name in exact else known.get(key(name[:200]))

@@ -1,0 +1,133 @@
+"""CSV and its kin. Polars reads a regular block; any other is read row by row, to place faults."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+
+import polars as pl
+
+from hustings.errors import InputError
+from hustings.inputs.columns import HEADER_WITHIN_ROWS, column_names, header_among, key
+from hustings.inputs.formats import snowplow
+from hustings.inputs.ledger import LINE, Ledger, Place
+
+SEPARATORS = ",;\t|"
+MOST_LINES_IN_A_ROW = 1000
+LONGEST_HEADER_CHARACTERS = 100_000
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    names: list[str]
+    quoted: bool = True
+
+
+def delimited_tables(
+    blocks: Iterator[tuple[int, bytes]], known: set[str], file: str, place: Place
+) -> Iterator[tuple[pl.DataFrame, Ledger]]:
+    _, block = next(blocks)
+    dialect, above = _dialect(block, known, file)
+    line, rest = above + 1, b""
+    body = block.split(b"\n", above)[-1]
+    for data in chain([body], (data for _, data in blocks), [None]):
+        block, ledger = rest + (data or b""), Ledger(place)
+        if not block and data is None:
+            return
+        lines = block.count(b"\n")
+        table, rest = _regular(block, lines, dialect, line), b""
+        if table is None:
+            table, rest = _row_by_row(block, dialect, line, ledger, last=data is None)
+        yield table, ledger
+        line += lines - rest.count(b"\n")
+
+
+def _dialect(block: bytes, known: set[str], file: str) -> tuple[Dialect, int]:
+    """With the number of lines up to and including the header."""
+    top = block.split(b"\n", HEADER_WITHIN_ROWS)[:-1]
+    if b"\0" in top[0]:
+        raise InputError(f"{file}: not UTF-8 text. Save it as CSV UTF-8, Excel or Parquet")
+    lines = [line.decode(errors="replace")[:LONGEST_HEADER_CHARACTERS] for line in top]
+    if snowplow.is_enriched(lines[0]):
+        return Dialect("\t", snowplow.ENRICHED_COLUMNS, quoted=False), 0
+    guesses = []
+    for separator in SEPARATORS:
+        rows = [next(csv.reader([x], delimiter=separator, skipinitialspace=True)) for x in lines]
+        at = header_among(rows, known)
+        merit = len(known.intersection(map(key, rows[at]))), len(rows[at])
+        guesses.append((merit, separator, at, rows[at]))
+    _, separator, at, header = max(guesses, key=lambda guess: guess[0])
+    if "\ufffd" in lines[at]:
+        raise InputError(f"{file} line {at + 1}: not UTF-8 text. Save it as CSV UTF-8")
+    return Dialect(separator, column_names(header, known, file)), at + 1
+
+
+def _regular(block: bytes, lines: int, dialect: Dialect, first: int) -> pl.DataFrame | None:
+    """The block, if each of its lines is one well-formed row."""
+    spaced = f'{dialect.separator} "'.encode()
+    if dialect.quoted and b'"' in block and (block.count(b'"') % 2 or spaced in block):
+        return None
+    header = dialect.separator.join(map(str, range(len(dialect.names)))).encode()
+    with suppress(pl.exceptions.PolarsError):
+        table = pl.read_csv(
+            header + b"\n" + block,
+            separator=dialect.separator,
+            quote_char='"' if dialect.quoted else None,
+            infer_schema=False,
+        )
+        if table.height == lines:
+            table.columns = dialect.names
+            return table.with_row_index(LINE, first)
+    return None
+
+
+def _row_by_row(
+    block: bytes, dialect: Dialect, first: int, ledger: Ledger, last: bool
+) -> tuple[pl.DataFrame, bytes]:
+    """With the lines of a last row that the next block may finish."""
+    lines = [line.decode(errors="surrogateescape") for line in block.splitlines(keepends=True)]
+    width, rows, numbers, at = len(dialect.names), [], [], 0
+    while at < len(lines):
+        cells, used = _row(lines, at, dialect)
+        if cells is None and at + used == len(lines) and not last:
+            break
+        if cells is None or (used > 1 and len(cells) > width and any(cells[width:])):
+            # A stray quote must not swallow the lines after it.
+            ledger.reject(first + at, "unreadable row", "a quote is not closed, or a cell too long")
+            used = 1
+        elif any(cell.strip() for cell in cells[width:]):
+            ledger.reject(first + at, "unreadable row", f"{len(cells)} cells under {width} columns")
+        elif not _is_utf8("".join(cells)):
+            ledger.reject(first + at, "not UTF-8", "save the file as CSV UTF-8")
+        else:
+            rows.append([cell or None for cell in cells[:width]] + [None] * (width - len(cells)))
+            numbers.append(first + at)
+        at += used
+    table = pl.DataFrame(rows, dict.fromkeys(dialect.names, pl.String), orient="row")
+    rest = "".join(lines[at:]).encode(errors="surrogateescape")
+    return table.with_columns(pl.Series(LINE, numbers, pl.UInt32)), rest
+
+
+def _row(lines: list[str], at: int, dialect: Dialect) -> tuple[list[str] | None, int]:
+    """The cells of the row that starts at this line, and the number of lines that were read."""
+    plain = lines[at].removesuffix("\n").split(dialect.separator)
+    if not dialect.quoted or '"' not in lines[at]:
+        return plain, 1
+    following = (lines[i] for i in range(at, min(at + MOST_LINES_IN_A_ROW, len(lines))))
+    reader = csv.reader(following, delimiter=dialect.separator, skipinitialspace=True, strict=True)
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        if dialect.separator == "\t" and len(plain) == len(dialect.names):
+            return plain, 1  # many programs write tab-separated text without escaping its quotes
+        return None, reader.line_num
+
+
+def _is_utf8(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True

@@ -1,0 +1,236 @@
+"""Posts and visits from files, frames and topics, through the same steps."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+
+import polars as pl
+
+from hustings.campaign import Campaign, SourceName
+from hustings.campaign.inputs import InputSettings
+from hustings.inputs import posts, visits
+from hustings.inputs.batch import POSTS, TIME, VISITS, Batch
+from hustings.inputs.chunks import Chunk, Lines, chunks
+from hustings.inputs.columns import Layout, key
+from hustings.inputs.files import files_in, name_of
+from hustings.inputs.formats.canonical import Post, Visit
+from hustings.inputs.hosts import address
+from hustings.inputs.ledger import LINE, Ledger, Place, Totals
+from hustings.inputs.messages import message_parts
+from hustings.inputs.reading import Part, Reading, settings_of, stated_order, tidy
+from hustings.inputs.times import day_comes_first
+
+Input = Path | pl.DataFrame
+CHUNKS_AHEAD = 2
+HOPELESS_REJECTS = 100_000
+"""So many before the first usable record that the rest of the file is not waited for."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: SourceName
+    schema: pl.Schema
+    canonical: type[Post | Visit]
+    layouts: tuple[Layout, ...]
+    required: str
+    time: str
+    check: Callable[[Part, Reading], pl.DataFrame]
+    batch_rows: int
+
+
+@lru_cache(16)
+def _kind(source: SourceName, settings: InputSettings) -> Kind:
+    if source == "posts":
+        layouts = tuple(layout.stating(settings.posts) for layout in posts.LAYOUTS)
+        return Kind(source, POSTS, Post, layouts, posts.REQUIRED, "created_at", posts.posts, 50_000)
+    layouts = tuple(layout.stating(settings.visits) for layout in visits.LAYOUTS)
+    return Kind(source, VISITS, Visit, layouts, visits.REQUIRED, "time", visits.visits, 250_000)
+
+
+def read_events(
+    source: SourceName, inputs: Sequence[Input], campaign: Campaign | None
+) -> Iterator[Batch]:
+    """In the order of the inputs, in batches of bounded size."""
+    enough = _kind(source, settings_of(campaign)).batch_rows
+    held: list[Batch] = []
+    for batch in stream_events(source, inputs, campaign):
+        held.append(batch)
+        if sum(part.received for part in held) >= enough:
+            yield _joined(held)
+            held = []
+    if held:
+        yield _joined(held)
+
+
+def stream_events(
+    source: SourceName, inputs: Sequence[Input], campaign: Campaign | None
+) -> Iterator[Batch]:
+    """A batch for each piece as it is read, however small."""
+    settings = settings_of(campaign)
+    kind = _kind(source, settings)
+    for given in inputs:
+        whole = Totals(_name(given))
+        for file in _files(given, source):
+            totals = Totals(_name(file))
+            for batch in _read(kind, file, campaign):
+                totals.add(batch)
+                whole.add(batch)
+                yield batch
+                if not totals.records and totals.rejected.total() > HOPELESS_REJECTS:
+                    totals.require_most(settings.max_rejected)
+            totals.require_most(settings.max_rejected)
+        whole.require_some()
+
+
+def decode_events(
+    source: SourceName, values: Sequence[bytes | None], campaign: Campaign, place: Place
+) -> Batch:
+    """A topic's values. Each gives the same records in whatever batch it comes."""
+    kind, ledger = _kind(source, campaign.inputs), Ledger(place)
+    parts = message_parts(Lines(0, values), kind.canonical, kind.layouts, ledger)
+    records = _records(kind, parts, Reading(campaign, ledger, None, lambda: stated_order(campaign)))
+    return ledger.batch(records, tuple(ledger.notes))
+
+
+def encode_events(source: SourceName, records: pl.DataFrame) -> pl.Series:
+    """A canonical JSON object for each record, without its empty fields."""
+    if source == "visits":
+        records = records.select(
+            pl.coalesce("id", pl.col("digest").cast(pl.String)),
+            "user",
+            "time",
+            address(pl.col("host")).alias("url"),
+            address(pl.col("referrer")).alias("referrer"),
+            "region",
+            "weight",
+        )
+    else:
+        records = records.select(POSTS.names())
+    used = [column.name for column in records if column.null_count() < max(len(column), 1)]
+    records = records.select(used).with_columns(pl.col(TIME).dt.strftime("%FT%T%.fZ"))
+    encoded = records.select(json=pl.struct(pl.all()).struct.json_encode()).to_series()
+    if any(column.has_nulls() for column in records):
+        # Inside a string a quote is escaped, so this matches only whole fields.
+        return encoded.str.replace_all(r',"[a-z_]+":null', "")
+    return encoded
+
+
+def _name(given: Input) -> str:
+    return name_of(given) if isinstance(given, Path) else "the data frame"
+
+
+def _files(given: Input, source: SourceName) -> Sequence[Input]:
+    if isinstance(given, pl.DataFrame):
+        return [given]
+    return files_in(given / source if (given / source).is_dir() else given)  # as in an archive
+
+
+def _read(kind: Kind, given: Input, campaign: Campaign | None) -> Iterator[Batch]:
+    file, stated = _name(given), stated_order(campaign)
+    known = set().union(*(layout.keys for layout in kind.layouts))
+    rereadable = isinstance(given, pl.DataFrame) or given.is_file()
+
+    def times(parts: Iterable[Part]) -> Iterator[pl.Series]:
+        return (part.moments(kind.time) for part in map(_tidied, parts))
+
+    @cache
+    def order_in_file() -> bool | None:
+        again = chunks(given, known, only_known=True)
+        return day_comes_first(times(part for chunk in again for part in _parts(kind, chunk, file)))
+
+    def finish(chunk: Chunk) -> tuple[pl.DataFrame, Ledger]:
+        parts, ledger = _parts(kind, chunk, file), chunk[1]
+
+        @cache
+        def day_first() -> bool | None:
+            if stated is not None:
+                return stated
+            return order_in_file() if rereadable else day_comes_first(times(parts))
+
+        return _records(kind, parts, Reading(campaign, ledger, file, day_first)), ledger
+
+    notes: Counter[str] = Counter()
+    withheld = 0
+    for records, ledger in _in_parallel(finish, chunks(given, known, only_known=True)):
+        notes.update(ledger.notes)
+        withheld = max(withheld, ledger.withheld)
+        yield ledger.batch(records)
+    said = [f"{file}: {text}" + (f" ({count:,})" if count else "") for text, count in notes.items()]
+    if withheld:
+        said.append(
+            f"{file}: limit notices say that the stream left out at least {withheld:,} posts"
+        )
+    if said:
+        yield Batch(kind.schema.to_frame(), notes=tuple(said))
+
+
+def _in_parallel(
+    finish: Callable[[Chunk], tuple[pl.DataFrame, Ledger]], pieces: Iterator[Chunk]
+) -> Iterator[tuple[pl.DataFrame, Ledger]]:
+    """Polars lets go of the interpreter, so tables are checked while the next is read."""
+    with ThreadPoolExecutor(CHUNKS_AHEAD) as pool:
+        pending: deque[Future[tuple[pl.DataFrame, Ledger]]] = deque()
+        for chunk in pieces:
+            if isinstance(chunk[0], Lines):  # decoding them holds the interpreter
+                yield finish(chunk)
+                continue
+            pending.append(pool.submit(finish, chunk))
+            if len(pending) > CHUNKS_AHEAD:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _parts(kind: Kind, chunk: Chunk, file: str) -> list[Part]:
+    content, ledger = chunk
+    if isinstance(content, Lines):
+        return message_parts(content, kind.canonical, kind.layouts, ledger)
+    layout = next(layout for layout in kind.layouts if layout.fits(content.columns))
+    found = layout.find(content.columns)
+    layout.require(found, kind.required, file, f". Name it under [inputs.{kind.name}]")
+    for field, name in layout.stated.items():
+        if key(found.get(field, "")) != key(name) and "digest" not in found:
+            ledger.note(
+                f'the column "{name}", named for {field} under [inputs.{kind.name}], is not there'
+            )
+    ledger.formats.add(layout.name)
+    rows = pl.DataFrame(
+        {LINE: content[LINE], **{field: content[name] for field, name in found.items()}}
+    )
+    return [Part(layout, rows, found, is_table=True)]
+
+
+def _tidied(part: Part) -> Part:
+    rows = tidy(part.rows)
+    if part.is_table and all(column.has_nulls() for column in rows.drop(LINE)):
+        rows = rows.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))  # not an empty row
+    return replace(part, rows=rows)
+
+
+def _records(kind: Kind, parts: list[Part], reading: Reading) -> pl.DataFrame:
+    found = []
+    for part in map(_tidied, parts):
+        if part.layout.adapt:
+            part = replace(
+                part, rows=part.layout.adapt(part.rows, reading.ledger, not reading.file)
+            )
+        if part.rows.height:
+            found.append(kind.check(part, reading))
+    if not found:
+        return kind.schema.to_frame()
+    return (found[0] if len(found) == 1 else pl.concat(found).sort(LINE, maintain_order=True)).drop(
+        LINE
+    )
+
+
+def _joined(batches: list[Batch]) -> Batch:
+    return Batch(
+        pl.concat([batch.records for batch in batches], rechunk=True),
+        tuple(reject for batch in batches for reject in batch.rejected),
+        dict(sum((Counter(batch.skipped) for batch in batches), Counter())),
+        tuple(note for batch in batches for note in batch.notes),
+        frozenset().union(*(batch.formats for batch in batches)),
+    )

@@ -1,0 +1,98 @@
+"""Mastodon's statuses, alone or inside the events of its streaming API."""
+
+import html
+import re
+from collections.abc import Collection
+
+from msgspec import Struct
+from msgspec.json import decode
+
+from hustings.inputs.formats.canonical import Count, Post, deletion
+from hustings.inputs.ledger import Ledger
+
+NAME = "Mastodon"
+
+
+class Account(Struct, gc=False):
+    id: str | int | None = None
+    acct: str = ""
+    url: str | None = None
+    display_name: str | None = None
+    note: str | None = None
+    statuses_count: Count = None
+    followers_count: Count = None
+    following_count: Count = None
+
+
+class Status(Struct, gc=False):
+    id: str | int
+    account: Account
+    created_at: str | None = None
+    edited_at: str | None = None
+    content: str = ""
+    spoiler_text: str | None = None
+    language: str | None = None
+    in_reply_to_id: str | int | None = None
+    in_reply_to_account_id: str | int | None = None
+    mentions: tuple[Account, ...] = ()
+    reblog: "Status | None" = None
+
+
+class Event(Struct):
+    event: str
+    payload: str = ""
+
+
+def recognises(fields: Collection[str], nested: Collection[str]) -> bool:
+    return "account" in nested or ("event" in fields and "payload" in fields)
+
+
+def read(value: bytes, fields: Collection[str], ledger: Ledger) -> list[Post]:
+    if "account" in fields:
+        return [_post(decode(value, type=Status))]
+    event = decode(value, type=Event)
+    if event.event in ("update", "status.update"):
+        return [_post(decode(event.payload, type=Status))]
+    if event.event == "delete" and event.payload:
+        # An id starts with the millisecond in which the status was made.
+        dated = re.fullmatch("[0-9]{17,19}", event.payload)
+        return [deletion(event.payload, None, str(int(event.payload) >> 16) if dated else None)]
+    ledger.skipped["stream notice"] += 1
+    return []
+
+
+def _post(status: Status) -> Post:
+    account, source = status.account, status.reblog or status
+    post = Post(
+        id=str(status.id),
+        author=_handle(account),
+        created_at=status.created_at,
+        text="\n\n".join(filter(None, (source.spoiler_text, _words(source.content)))),
+        lang=source.language,
+        author_name=account.display_name,
+        author_description=account.note and _words(account.note),
+        author_posts=account.statuses_count,
+        author_followers=account.followers_count,
+        author_following=account.following_count,
+    )
+    if status.edited_at:  # an edit keeps the status's id, so each version is given its own
+        post.id, post.replaces = f"{status.id}#{status.edited_at}", post.id
+    if status.in_reply_to_id:
+        named = {other.id: _handle(other) for other in (*status.mentions, account)}
+        post.reply_to_id = str(status.in_reply_to_id)
+        post.reply_to_author = named.get(status.in_reply_to_account_id)
+    if status.reblog:
+        post.repost_of_author = _handle(status.reblog.account)
+        post.repost_of_created_at = status.reblog.created_at
+    return post
+
+
+def _handle(account: Account) -> str:
+    """A server leaves its own name off its own accounts."""
+    server = re.match(r"https?://([^/]+)", account.url or "")
+    return f"{account.acct}@{server[1]}" if server and "@" not in account.acct else account.acct
+
+
+def _words(markup: str) -> str:
+    markup = re.sub(r"<br ?/?>", "\n", markup.replace("</p><p>", "\n\n"))
+    return html.unescape(re.sub(r"<[^<>]*>", "", markup))

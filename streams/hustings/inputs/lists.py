@@ -1,0 +1,179 @@
+"""The campaign's lists. They are short and every row counts, so a fault in one stops the run."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import polars as pl
+
+from hustings.campaign import NATIONAL, Campaign, Region
+from hustings.errors import InputError
+from hustings.inputs.batch import ROSTER
+from hustings.inputs.cells import LOST_DIGITS, SPREADSHEET, ids, is_missing, number, rounded
+from hustings.inputs.columns import Layout, key
+from hustings.inputs.ledger import Refused
+from hustings.inputs.rows import read_sound_rows
+from hustings.inputs.shares import party_finder, party_keys, region_or_nation, shares_in
+
+PANELISTS = Layout(
+    "panelists",
+    {
+        "user": "panelist_id panelist panellist_id user_id pseudonym participant_id respondent_id caseid",
+        "region": "state province",
+        "weight": "",
+    },
+)
+ACCOUNTS = Layout(
+    "roster",
+    {
+        "account": "handle screen_name username",
+        "party": "",
+        "name": "",
+        "id": "did user_id author_id",
+    },
+)
+REGIONS = Layout(
+    "regions",
+    {"region": "code id state", "name": "", "population": "", "seats": "electoral_votes"},
+)
+TRUTH = Layout("truth", {"user": f"{PANELISTS.columns['user']} author account", "party": "vote"})
+RESULTS = Layout("results", {"region": "state province"})
+PROFILE = r"^https?://(?:(?:www\.|mobile\.)?(?:twitter|x)\.com|bsky\.app/profile)/([^/?#]+).*"
+
+Entry = tuple[str, dict[str, str]]
+"""Its place, and its fields that are not empty."""
+
+
+def read_roster(campaign: Campaign) -> pl.DataFrame:
+    if not campaign.roster:
+        return ROSTER.to_frame()
+    entries = _entries(campaign.roster, ACCOUNTS, "account party", id="id")
+    party_of = _party(campaign)
+    accounts: dict[str, tuple[str, str, str | None, str | None]] = {}
+    for place, entry in entries:
+        name, party = account_in(entry["account"]), party_of(place, entry["party"])
+        if (
+            accounts.setdefault(name.lower(), (name, party, entry.get("name"), entry.get("id")))[1]
+            != party
+        ):
+            raise InputError(f'{place}: "{name}" is listed for two parties')
+    return pl.DataFrame(list(accounts.values()), ROSTER, orient="row")
+
+
+def account_in(cell: str) -> str:
+    """A handle, with or without its @, or the address of its profile."""
+    return re.sub(PROFILE, r"\1", cell).lstrip("@")
+
+
+def read_regions(path: Path) -> tuple[Region, ...]:
+    regions: dict[str, Region] = {}
+    for place, entry in _entries(path, REGIONS, "region"):
+        if key(entry["region"]) in (NATIONAL, "total"):
+            continue  # the sum of the others
+        population, seats = (
+            _amount(place, entry, name, whole=True) for name in ("population", "seats")
+        )
+        if seats is not None and not seats.is_integer():
+            raise InputError(f'{place}: seats "{entry["seats"]}" is not a whole number')
+        region = Region(
+            entry["region"], entry.get("name"), population, None if seats is None else int(seats)
+        )
+        if regions.setdefault(key(region.id), region) != region:
+            raise InputError(f'{place}: region "{region.id}" is listed twice')
+    return tuple(regions.values())
+
+
+@lru_cache(4)
+def read_panelists(campaign: Campaign) -> pl.DataFrame:
+    """`user, region, weight`. Regions stay as written, to be judged with each visit."""
+    panelists: dict[str, tuple[str, str | None, float | None]] = {}
+    if path := campaign.inputs.panelists:
+        layout = PANELISTS.stating(campaign.inputs.visits)
+        for place, entry in _entries(path, layout, "user", id="user"):
+            row = entry["user"], entry.get("region"), _amount(place, entry, "weight")
+            if panelists.setdefault(entry["user"], row) != row:
+                raise InputError(
+                    f"{place}: this panelist is listed before, with another region or weight"
+                )
+    schema = {"user": pl.String, "region": pl.String, "weight": pl.Float64}
+    return pl.DataFrame(list(panelists.values()), schema, orient="row")
+
+
+def read_truth(path: Path, campaign: Campaign) -> pl.DataFrame:
+    """`user, party`, for those who have a party."""
+    party_of, find = _party(campaign), party_finder(campaign)
+    parties: dict[str, str] = {}
+    for place, entry in _entries(path, TRUTH, "user", id="user", columns="party"):
+        if "party" in entry and (find(entry["party"]) or not is_missing(entry["party"])):
+            party = party_of(place, entry["party"])
+            if parties.setdefault(entry["user"], party) != party:
+                raise InputError(f"{place}: this user is listed before, with another party")
+    return pl.DataFrame(
+        list(parties.items()), {"user": pl.String, "party": pl.String}, orient="row"
+    )
+
+
+def read_results(path: Path, campaign: Campaign) -> pl.DataFrame:
+    """`region`, and a column for each party in percent."""
+    rows, ledger = read_sound_rows(path, RESULTS.keys | party_keys(campaign))
+    find = party_finder(campaign)
+    results: dict[str, list[float]] = {}
+    for line, cells in rows:
+        found = RESULTS.find(cells)
+        RESULTS.require(found, "region", str(path))
+        written = [(party, text) for name, text in cells.items() if (party := find(name))]
+        try:
+            region = region_or_nation(cells[found["region"]], campaign)
+            shares = shares_in(written, region, campaign)
+        except Refused as fault:
+            raise InputError(f"{ledger.place(line)}: {fault.reason}: {fault.detail}") from None
+        if results.setdefault(region, shares) != shares:
+            raise InputError(f'{ledger.place(line)}: region "{region}" is listed twice')
+    schema = {"region": pl.String, **dict.fromkeys(campaign.party_ids, pl.Float64)}
+    return pl.DataFrame(
+        [(region, *shares) for region, shares in results.items()], schema, orient="row"
+    )
+
+
+def _entries(
+    path: Path, layout: Layout, required: str, id: str = "", columns: str = ""
+) -> Iterator[Entry]:
+    """`required` fields need a value, `columns` only a column, and `id` must have all its digits."""
+    rows, ledger = read_sound_rows(path, layout.keys)
+    found = layout.find({name: None for _, cells in rows for name in cells})
+    layout.require(found, f"{required} {columns}", str(path))
+    given = pl.Series([cells.get(found.get(id, "")) for _, cells in rows], dtype=pl.String)
+    whole, lost = ids(given)
+    if (zeros := rounded(whole)) is not None:
+        lost = zeros
+    for (line, cells), own, spoilt in zip(rows, whole, lost, strict=True):
+        if spoilt:
+            raise InputError(f"{ledger.place(line)}: {LOST_DIGITS}: {found[id]}: {SPREADSHEET}")
+        values = {name: cells.get(column) for name, column in found.items()} | {id: own}
+        entry = {name: value for name, value in values.items() if value}
+        for name in required.split():
+            if name not in entry:
+                raise InputError(f"{ledger.place(line)}: {found[name]} is empty")
+        yield ledger.place(line), entry
+
+
+def _party(campaign: Campaign) -> Callable[[str, str], str]:
+    find = party_finder(campaign)
+
+    def party(place: str, name: str) -> str:
+        if found := find(name):
+            return found
+        raise InputError(
+            f'{place}: party "{name[:60]}" is not one of {", ".join(campaign.party_ids)}'
+        )
+
+    return party
+
+
+def _amount(place: str, entry: dict[str, str], name: str, whole: bool = False) -> float | None:
+    if is_missing(entry.get(name)):
+        return None
+    if (value := number(entry[name], whole)) is None or not 0 <= value < 1e12:
+        raise InputError(f'{place}: {name} "{entry[name][:60]}" is not a number from 0 up')
+    return value

@@ -1,0 +1,132 @@
+"""Rows of any layout, checked and made canonical posts."""
+
+import polars as pl
+
+from hustings.hashing import hash64
+from hustings.inputs.batch import POSTS
+from hustings.inputs.cells import (
+    LOST_DIGITS,
+    SPREADSHEET,
+    each_distinct,
+    ids,
+    is_blank,
+    number,
+    rounded,
+)
+from hustings.inputs.columns import Layout
+from hustings.inputs.formats import exports
+from hustings.inputs.reading import COUNTS, UNREADABLE_TIME, Fault, Part, Reading, missing
+
+LONGEST_TEXT_CHARACTERS = 100_000
+"""X allows 25,000."""
+LONGEST_NAME_BYTES = 1024
+ACCOUNTS = ["author", "author_handle", "reply_to_author", "repost_of_author"]
+LINKS = ["reply_to_id", "reply_to_author", "repost_of_author", "replaces", "deletes"]
+REQUIRED = "author created_at text"
+
+TABLE = Layout(
+    "table",
+    dict.fromkeys(POSTS, "")
+    | {
+        "id": "id_str id tweet_id post_id status_id",
+        "author": "author_id user_id user account screen_name username user_screen_name handle",
+        "author_handle": "screen_name username user_screen_name handle",
+        "created_at": "timestamp time datetime date posted_at",
+        "date": "",
+        "text": "full_text text body content message tweet",
+        "lang": "language",
+        "region": "state",
+        "reply_to_id": "in_reply_to_status_id in_reply_to_id reply_to_status_id",
+        "reply_to_author": "in_reply_to_screen_name in_reply_to_username reply_to_screen_name",
+        "repost_of_author": "retweeted_username retweeted_user retweet_screen_name",
+    },
+)
+LAYOUTS = (exports.TWARC, exports.FOURCAT, TABLE)
+
+
+def posts(part: Part, reading: Reading) -> pl.DataFrame:
+    values = {
+        name: part[name] for name in POSTS if name in part.rows or name in ("id", *REQUIRED.split())
+    }
+    faults = _identify(values, part, reading)
+    clock = reading.clock(part.layout)
+    written = part.moments("created_at")
+    values["created_at"] = clock.instants(written)
+    if "repost_of_created_at" in values:
+        values["repost_of_created_at"] = clock.instants(values["repost_of_created_at"])
+    if "region" in values:
+        values["region"] = reading.regions(values["region"])
+    values |= {name: _counts(values[name]) for name in COUNTS if name in values}
+
+    author, text = values["author"], values["text"]
+    deletion = values["deletes"].is_not_null() if "deletes" in values else False
+    if reading.file and written.has_nulls() and "deletes" in values:
+        # A notice without a time was sent when the posts around it were.
+        nearby = values["created_at"].forward_fill().backward_fill()
+        values["created_at"] = nearby.zip_with(written.is_null() & deletion, values["created_at"])
+    if author.has_nulls():
+        faults.append((author.is_null() & (deletion ^ True), "missing field", part.name("author")))
+    if text.has_nulls():
+        if not part.is_table:  # where an empty cell is a post without words
+            wordless = part["repost_of_author"].is_not_null() | deletion
+            faults.append((text.is_null() & ~wordless, "missing field", part.name("text")))
+        values["text"] = text.fill_null("")
+    if (times := values["created_at"]).has_nulls():
+        faults.append((times.is_null() & written.is_null(), "missing field", written.name))
+        faults += missing(times, "unreadable time", f"{written.name}: {UNREADABLE_TIME}")
+    too_long = f"{part.name('text')}: over {LONGEST_TEXT_CHARACTERS:,} characters"
+    faults.append((text.str.len_chars() > LONGEST_TEXT_CHARACTERS, "too long", too_long))
+
+    records = reading.ledger.sift(part.records(POSTS, values), faults)
+    if records["id"].has_nulls():
+        row = pl.concat_str(
+            "author", pl.col("created_at").dt.epoch("us"), "text", "reply_to_id", "repost_of_author", "deletes",
+            separator="\n", ignore_nulls=True,
+        )  # fmt: skip
+        records = records.with_columns(pl.col("id").fill_null("row-" + hash64(row).cast(pl.String)))
+    return records
+
+
+def _identify(values: dict[str, pl.Series], part: Part, reading: Reading) -> list[Fault]:
+    """Cleans the ids and accounts in place. One that a spreadsheet spoilt never passes for whole."""
+    faults: list[Fault] = []
+    for name in ("id", "author", "author_handle", *LINKS):
+        if name not in values or is_blank(column := values[name]):
+            continue
+        if name in ACCOUNTS and column.str.starts_with("@").any():
+            column = column.str.replace(r"^[@\s]+", "").replace("", None)
+        if name in LINKS and part.is_table:
+            column = column.set(
+                column.is_in(["NA", "NaN", "NULL", "null", "None"]).fill_null(False), None
+            )
+        column, lost = ids(column)
+        if name in ("id", "author", "replaces", "deletes"):
+            faults.append((lost, LOST_DIGITS, f"{part.name(name)}: {SPREADSHEET}"))
+            faults.append(
+                (column.str.len_bytes() > LONGEST_NAME_BYTES, "too long", part.name(name))
+            )
+        if part.is_table and (zeros := rounded(column)) is not None:
+            cause = f"{part.name(name)}: every long id ends in zeros, {SPREADSHEET}"
+            column = column.set(zeros, None)
+            if name == "author" and "author_handle" not in values:
+                faults.append((zeros, LOST_DIGITS, cause))
+            else:
+                reading.ledger.note(f"column {cause}. Those ids were not used")
+        values[name] = column
+    if "author_handle" in values:
+        author = values["author"] = values["author"].fill_null(values["author_handle"])
+        same = (values["author_handle"] == author).fill_null(False)
+        values["author_handle"] = values["author_handle"].set(same, None)
+    return faults
+
+
+def _counts(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.String:
+        exact = values.cast(pl.Int64, strict=False)
+        spelt = values.set(exact.is_not_null(), None)
+        values = exact.fill_null(
+            each_distinct(spelt, lambda text: number(text, whole=True), pl.Float64()).cast(
+                pl.Int64, strict=False
+            )
+        )
+    return values.cast(pl.Int64, strict=False)

@@ -1,0 +1,119 @@
+"""What the readers of posts and of visits share: the setting in which an input is read."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from hustings.campaign import Campaign
+from hustings.campaign.inputs import InputSettings
+from hustings.inputs.cells import each_distinct, is_blank, nulls, region_finder
+from hustings.inputs.columns import Layout
+from hustings.inputs.ledger import LINE, Ledger
+from hustings.inputs.times import Clock
+
+Fault = tuple[pl.Series, str, str]
+UNREADABLE_TIME = "not a date and time, or day and month are in doubt"
+
+
+def settings_of(campaign: Campaign | None) -> InputSettings:
+    return campaign.inputs if campaign else InputSettings()
+
+
+def stated_order(campaign: Campaign | None) -> bool | None:
+    order = settings_of(campaign).date_order
+    return order == "day-first" if order else None
+
+
+@dataclass(frozen=True)
+class Part:
+    """Rows of one layout, with a column for each field that they have."""
+
+    layout: Layout
+    rows: pl.DataFrame
+    columns: Mapping[str, str]
+    """What the input calls each field."""
+    is_table: bool = False
+
+    def __getitem__(self, field: str) -> pl.Series:
+        if field not in self.rows:
+            return nulls(self.rows.height, pl.String())
+        return self.rows[field].alias(self.name(field))
+
+    def name(self, field: str) -> str:
+        return self.columns.get(field, field)
+
+    def moments(self, field: str) -> pl.Series:
+        """A time column, with the date put in front where that has a column of its own."""
+        times = self[field]
+        if "date" not in self.rows or times.dtype != pl.String:
+            return times
+        date = self["date"].cast(pl.String).str.replace(r"[ T]00:00:00.*", "")
+        clock = times.str.replace(r"^1899-12-3[01] ", "")  # how a workbook's bare time is read
+        bare = clock.str.contains(r"^\d\d?:\d\d").fill_null(False)
+        return (date + " " + clock).zip_with(bare, times).alias(times.name)
+
+    def records(self, schema: pl.Schema, values: Mapping[str, pl.Series]) -> pl.DataFrame:
+        columns = {
+            name: values[name] if name in values else nulls(self.rows.height, dtype)
+            for name, dtype in schema.items()
+        }
+        return pl.DataFrame({LINE: self.rows[LINE], **columns})
+
+
+@dataclass(frozen=True)
+class Reading:
+    campaign: Campaign | None
+    ledger: Ledger
+    file: str | None
+    """None for a topic, where no record may depend on another, since batches fall anywhere."""
+    day_first: Callable[[], bool | None]
+
+    def clock(self, layout: Layout) -> Clock:
+        if zone := layout.zone or settings_of(self.campaign).timezone:
+            return Clock(zone, self.day_first, self.file)
+        zone = self.campaign.timezone if self.campaign else "UTC"
+        note = f"times without a zone were read as {zone}; if that is wrong, set timezone under [inputs]"
+        return Clock(zone, self.day_first, self.file, lambda: self.ledger.note(note))
+
+    def regions(self, names: pl.Series) -> pl.Series:
+        """Null where the campaign does not know them."""
+        if self.campaign is None or is_blank(names):
+            return names
+        return each_distinct(names, region_finder(self.campaign.regions))
+
+
+def missing(values: pl.Series, reason: str, detail: str) -> list[Fault]:
+    return [(values.is_null(), reason, detail)] if values.has_nulls() else []
+
+
+def tidy(rows: pl.DataFrame) -> pl.DataFrame:
+    """Text without the space around it, and null for none. Times and a post's words are kept."""
+    changes = []
+    for name, dtype in rows.schema.items():
+        column = pl.col(name)
+        if (
+            name == LINE
+            or dtype in (pl.Datetime, pl.Date)
+            and name in TIMES
+            or name in TYPED
+            and dtype.is_numeric()
+        ):
+            continue
+        if dtype.is_float():  # as pandas writes whole numbers that have gaps
+            column = column.fill_nan(None)
+        elif dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+            column = pl.lit(None).alias(name)
+        if dtype != pl.String:
+            column = column.cast(pl.String)
+        if name not in VERBATIM:
+            column = column.str.strip_chars()
+            column = pl.when(column != "").then(column)
+        changes.append(column)
+    return rows.with_columns(changes)
+
+
+TIMES = {"time", "date", "collected", "created_at", "repost_of_created_at"}
+COUNTS = ["author_posts", "author_followers", "author_following", "author_likes", "author_media"]
+TYPED = {"digest", "weight", *COUNTS}
+VERBATIM = {"text", "author_name", "author_description"}

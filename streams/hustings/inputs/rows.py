@@ -1,0 +1,67 @@
+"""Small tables, such as polls and rosters, as rows of text."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from hustings.errors import InputError
+from hustings.inputs.chunks import Lines, chunks
+from hustings.inputs.columns import MOST_COLUMNS
+from hustings.inputs.files import name_of
+from hustings.inputs.ledger import LINE, Ledger, Refused, describe
+from hustings.inputs.messages import BAD_JSON, objects, refuse, scalar
+
+Row = tuple[int, dict[str, str | None]]
+"""Its line, and its cells by the names that the input gives them."""
+
+
+def read_rows(path: Path, known: set[str]) -> tuple[list[Row], Ledger]:
+    rows: list[Row] = []
+    total = Ledger(str)
+    for content, ledger in chunks(path, known):
+        rows += object_rows(content, ledger) if isinstance(content, Lines) else _table_rows(content)
+        total = Ledger(ledger.place, total.rejected + ledger.rejected)
+    return rows, total
+
+
+def read_sound_rows(path: Path, known: set[str]) -> tuple[list[Row], Ledger]:
+    """For lists from which no row may be dropped."""
+    rows, ledger = read_rows(path, known)
+    if ledger.rejected:
+        raise InputError(describe(ledger.rejected[0][1]))
+    if not rows:
+        raise InputError(f"{name_of(path)}: no usable record: it is empty")
+    return rows, ledger
+
+
+def read_table(path: Path) -> pl.DataFrame:
+    """Any small table: all text, with its headers in lower case."""
+    rows, _ = read_sound_rows(path, set())
+    cells = [{name.lower(): value for name, value in row.items()} for _, row in rows]
+    names = {name: pl.String for row in cells for name in row}
+    if len(names) > MOST_COLUMNS:
+        raise InputError(f"{name_of(path)}: more than the limit of {MOST_COLUMNS} columns")
+    return pl.DataFrame(cells, names)
+
+
+def object_rows(lines: Lines, ledger: Ledger) -> Iterator[Row]:
+    for line, value in enumerate(lines.values, lines.first):
+        for _, fields in objects(value, line, ledger):
+            flat = {name: raw for name, raw in fields.items() if memoryview(raw)[0] not in b"{["}
+            try:
+                yield line, {name: _trimmed(scalar("a field", raw)) for name, raw in flat.items()}
+            except (Refused, *BAD_JSON) as error:
+                refuse(error, line, ledger)
+
+
+def _table_rows(table: pl.DataFrame) -> Iterator[Row]:
+    for row in table.iter_rows(named=True):
+        line = row.pop(LINE)
+        cells = {name: _trimmed(value) for name, value in row.items()}
+        if any(cells.values()):
+            yield line, cells
+
+
+def _trimmed(value: object) -> str | None:
+    return None if value is None else str(value).strip() or None

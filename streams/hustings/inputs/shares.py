@@ -1,0 +1,75 @@
+"""A row of shares by party, as polls and election results both have."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from hustings.campaign import NATIONAL, Campaign, Party
+from hustings.inputs.cells import is_missing, number, region_finder, spellings
+from hustings.inputs.columns import key
+from hustings.inputs.ledger import Refused
+
+NATIONWIDE = {NATIONAL, "nationwide", "nation", "all", "us", "usa"}
+MOST_PERCENT = 105
+"""Rounded shares can add up to a little over 100."""
+
+
+@lru_cache(16)
+def _party_spellings(parties: tuple[Party, ...]) -> dict[str, str]:
+    def names(party: Party) -> list[str | None]:
+        surnames = [word for leader in party.leaders for word in leader.split()[-1:]]
+        return [party.name, *party.leaders, *surnames]
+
+    return spellings((party.id, names(party)) for party in parties)
+
+
+def party_keys(campaign: Campaign) -> set[str]:
+    return set(_party_spellings(campaign.parties))
+
+
+def party_finder(campaign: Campaign) -> Callable[[str], str | None]:
+    """A party goes by its id, its name, or a leader's name or surname. `Vale (%)` is `Vale`."""
+    known = _party_spellings(campaign.parties)
+
+    def find(name: str) -> str | None:
+        name = key(name[:200])
+        plain = (
+            name.removeprefix("rawpoll").removesuffix("(%)").removesuffix("%").removesuffix("pct")
+        )
+        return known.get(name) or known.get(plain)
+
+    return find
+
+
+def region_or_nation(name: str | None, campaign: Campaign) -> str:
+    if name and (region := region_finder(campaign.regions)(name)):
+        return region
+    if not name or key(name[:200]) in NATIONWIDE:
+        return NATIONAL
+    raise Refused("unknown region", f'"{name[:60]}"')
+
+
+def shares_in(
+    written: Iterable[tuple[str, str | None]], region: str, campaign: Campaign
+) -> list[float]:
+    """In percent and in the campaign's order, from each party's cell. Missing is never 0."""
+    cells: dict[str, str | None] = {}
+    for id, text in written:
+        if cells.setdefault(id, text) != text:
+            raise Refused("unreadable share", f"{id} has two")
+    shares = []
+    for party in campaign.parties:
+        text = cells.get(party.id) or ""
+        if is_missing(text):
+            if party.regions is None or region == NATIONAL or region in party.regions:
+                raise Refused("missing share", f"{party.id} has none")
+            shares.append(0.0)
+        elif (share := number(text.removesuffix("%"))) is not None and 0 <= share <= 100:
+            shares.append(share)
+        else:
+            raise Refused("unreadable share", f'{party.id}: "{text[:60]}" is not from 0 to 100')
+    in_percent = any(text and text.endswith("%") for text in cells.values())
+    if not in_percent and sum(shares) <= MOST_PERCENT / 100:
+        shares = [round(share * 100, 9) for share in shares]
+    if not MOST_PERCENT / 100 < sum(shares) <= MOST_PERCENT:
+        raise Refused("unreadable share", f"the shares add up to {sum(shares):g}%")
+    return shares

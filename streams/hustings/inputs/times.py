@@ -1,0 +1,178 @@
+"""Dates and times in their usual spellings, whatever the computer's own language and zone."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+import polars as pl
+
+from hustings.errors import InputError
+from hustings.inputs.batch import TIME
+from hustings.inputs.cells import each_distinct, is_blank, nulls
+
+EARLIEST_US = int(datetime(1900, 1, 1, tzinfo=UTC).timestamp()) * 10**6
+LATEST_US = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp()) * 10**6
+MONTHS = "january february march april may june july august september october november december"
+ADVICE = 'set date_order = "day-first" or "month-first" under [inputs] in the campaign file'
+SLASHED = r"^(\d{1,2})[/-](\d{1,2})[/-](\d{4}|\d\d)\b"
+DATE_AND_CLOCK = (
+    r"(?i)^(?<date>.{6,40}?)(?:(?:T|,? +)(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])"
+    r"(?::(?<second>[0-5][0-9])(?:[.,](?<fraction>[0-9]+))?)?\s*(?<half>[AP]M)?\s*(?<utc>Z|UTC|GMT)?"
+    r"(?:(?<sign>[+-])(?<hours>[01][0-9]):?(?<minutes>[0-5][0-9])?)?)?$"
+)
+EXCEL_DAYS_TO_1970 = 25_569
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How an input's times are to be read."""
+
+    zone: str
+    day_first: Callable[[], bool | None]
+    """Asked only when a date such as 03/10/2024 turns up."""
+    file: str | None
+    """Named in the error for a date that stays in doubt. Without a file, it is just unreadable."""
+    on_naive: Callable[[], None] = lambda: None
+
+    def instants(self, values: pl.Series) -> pl.Series:
+        """Null where a value is no time, or not one of these centuries."""
+        if is_blank(values):
+            return nulls(len(values), TIME)
+        if isinstance(values.dtype, pl.Datetime) and values.dtype.time_zone:
+            times = values.dt.convert_time_zone("UTC").dt.cast_time_unit("us")
+        elif values.dtype in (pl.Datetime, pl.Date):
+            times = self._local(values.cast(pl.Datetime("us"), strict=False))
+        else:
+            times = self._parse(values.cast(pl.String))
+        return _plausible(times)
+
+    def _parse(self, text: pl.Series) -> pl.Series:
+        """Each way of reading gets only what the quicker ones before it left."""
+        times = _plausible(text.str.to_datetime("%+", time_unit="us", strict=False, cache=False))
+        for read in (self._plain, _twitter, self._number, self._spelt):
+            if times.null_count() == text.null_count():
+                break
+            left = (times.is_null() & text.is_not_null()).arg_true()
+            found = _plausible(read(text.gather(left)))
+            times = found if len(left) == len(text) else times.scatter(left, found)
+        return times
+
+    def _local(self, naive: pl.Series) -> pl.Series:
+        naive = _plausible(naive)
+        if not is_blank(naive):
+            self.on_naive()
+        local = naive.dt.replace_time_zone(self.zone, ambiguous="earliest", non_existent="null")
+        return local.dt.convert_time_zone("UTC")
+
+    def _plain(self, text: pl.Series) -> pl.Series:
+        text = text.str.replace("T", " ", literal=True)
+        return self._local(
+            text.str.to_datetime("%F %T%.f", time_unit="us", strict=False, cache=False)
+        )
+
+    def _number(self, text: pl.Series) -> pl.Series:
+        """Seconds to nanoseconds since 1970, told apart by size, or a spreadsheet's days."""
+        frame = pl.DataFrame({"text": text.str.replace(",", ".", literal=True)})
+        size = pl.col("text").cast(pl.Float64, strict=False)
+        whole = pl.col("text").cast(pl.Int64, strict=False)
+        microseconds = (
+            pl.when(size > 3e17).then(whole // 1000)
+            .when(size > 3e14).then(whole)
+            .when(size > 3e11).then((size * 1e3).round().cast(pl.Int64, strict=False))
+            .when(size > 3e8).then((size * 1e6).round().cast(pl.Int64, strict=False))
+        )  # fmt: skip
+        seconds = pl.when(size.is_between(20_000, 80_000)).then((size - EXCEL_DAYS_TO_1970) * 86400)
+        serial = (seconds.round().cast(pl.Int64) * 10**6).cast(pl.Datetime("us"))
+        both = frame.select(unix=microseconds.cast(TIME), serial=serial)
+        return both["unix"].fill_null(self._local(both["serial"]))
+
+    def _spelt(self, text: pl.Series) -> pl.Series:
+        parts = text.str.extract_groups(DATE_AND_CLOCK).struct.unnest()
+        days = each_distinct(parts["date"], lambda day: self._date(day, text.name), pl.Date())
+
+        def part(name: str) -> pl.Expr:
+            return pl.col(name).cast(pl.Int64).fill_null(0)
+
+        half = pl.col("half").str.to_uppercase()
+        hour = pl.when(half.is_null()).then(part("hour"))
+        hour = hour.otherwise(part("hour") % 12 + 12 * (half == "PM"))
+        fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
+        wall = pl.lit(days).cast(pl.Datetime("us")) + pl.duration(
+            hours=hour, minutes=part("minute"), seconds=part("second"), microseconds=fraction
+        )
+        ahead = (part("hours") * 60 + part("minutes")) * pl.when(sign="-").then(-1).otherwise(1)
+        zoned = pl.col("utc").is_not_null() | pl.col("sign").is_not_null()
+        both = parts.select(
+            zoned=pl.when(zoned).then(wall - pl.duration(minutes=ahead)).cast(TIME),
+            naive=pl.when(~zoned).then(wall),
+        )
+        return both["zoned"].fill_null(self._local(both["naive"]))
+
+    def _date(self, text: str, column: str) -> date | None:
+        text = re.sub(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "", text.lower())
+        if found := re.fullmatch(SLASHED, text):
+            return self._slashed(text, column, *found.groups())
+        if found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)", text):
+            year, month, day = filter(None, found.groups())
+        elif found := re.fullmatch(
+            r"(\d\d?)(?:st|nd|rd|th)?[-. ]+(\d\d?(?=\.)|[a-z]{3,})[-., ]+(\d{4}|\d\d)", text
+        ):
+            day, month, year = found.groups()
+        elif found := re.fullmatch(r"([a-z]{3,})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})", text):
+            month, day, year = found.groups()
+        else:
+            return None
+        return _calendar(year, month, day)
+
+    def _slashed(self, text: str, column: str, first: str, second: str, year: str) -> date | None:
+        readings = {True: _calendar(year, second, first), False: _calendar(year, first, second)}
+        if (day_first := self.day_first()) is not None:
+            return readings[day_first]
+        possible = set(filter(None, readings.values()))
+        if len(possible) == 2 and self.file:
+            raise InputError(
+                f'{self.file}: "{text}" in column {column} could be {readings[True]} (day first) '
+                f"or {readings[False]} (month first), and the other rows do not settle it: {ADVICE}"
+            )
+        return possible.pop() if len(possible) == 1 else None
+
+
+def day_comes_first(columns: Iterable[pl.Series]) -> bool | None:
+    """What the dates themselves show. A rare slip does not outvote the rest; a mixture is no proof."""
+    for values in columns:
+        parts = values.cast(pl.String).str.extract_groups(SLASHED).struct.unnest()
+        first, second = (parts[name].cast(pl.Int8, strict=False) for name in ("1", "2"))
+        days = int(((first > 12) & (second <= 12)).sum())
+        months = int(((second > 12) & (first <= 12)).sum())
+        if days or months:
+            return days > months if max(days, months) >= 5 * min(days, months) else None
+    return None
+
+
+def _calendar(year: str, month: str, day: str) -> date | None:
+    named = (i for i, name in enumerate(MONTHS.split(), 1) if name.startswith(month))
+    century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900
+    try:
+        return date(
+            century + int(year), int(month) if month.isdigit() else next(named, 0), int(day)
+        )
+    except ValueError:
+        return None
+
+
+def _twitter(text: pl.Series) -> pl.Series:
+    # The weekday is cut off unread: it adds nothing.
+    return text.str.slice(4).str.to_datetime("%b %d %T %z %Y", time_unit="us", strict=False)
+
+
+def _plausible(times: pl.Series) -> pl.Series:
+    since = times.to_physical()
+    low, high = since.min(), since.max()
+    if (
+        not isinstance(low, int)
+        or not isinstance(high, int)
+        or EARLIEST_US <= low <= high < LATEST_US
+    ):
+        return times
+    return times.scatter(((since < EARLIEST_US) | (since >= LATEST_US)).arg_true(), None)
