@@ -15,3 +15,9 @@ def hash64(text: pl.Expr, seed: int = 0) -> pl.Expr:
 def feature(text: pl.Expr, kind: int = 0) -> pl.Expr:
     """The column of `Counts` for a term or a site. Each kind of feature hashes differently."""
     return (hash64(text, kind) // (1 << (64 - FEATURE_BITS))).cast(pl.Int32)
+
+
+def keyed64(text: pl.Expr, key: str) -> pl.Expr:
+    """The first 64 bits of HMAC-SHA-256."""
+    digest: pl.Expr = polars_hash.CryptographicHashingNameSpace(text).hmac_sha256(key=key)
+    return digest.str.head(16).str.to_integer(base=16, dtype=pl.UInt64)

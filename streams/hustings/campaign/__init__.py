@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from msgspec import Meta, field
+from msgspec import Meta, field, json
+from msgspec.structs import replace
 
 from hustings.campaign.alerts import AlertSettings
 from hustings.campaign.inputs import InputSettings
@@ -88,6 +89,15 @@ class Campaign(Section, frozen=True):
             raise ValueError(f'"{reserved.pop()}" has another meaning here and cannot name a party')
         if not self.sources:
             raise ValueError("give a roster (for posts), polls (for visits) or both")
+
+    def to_json(self) -> bytes:
+        """For storing beside the state that it shaped. Subscribers are left out."""
+        stored = replace(self, alerts=replace(self.alerts, subscribers=()))
+        return json.encode(stored, enc_hook=lambda path: str(path.resolve()))
+
+    @staticmethod
+    def from_json(data: bytes) -> "Campaign":
+        return json.decode(data, type=Campaign, dec_hook=lambda _, path: Path(path))
 
     @property
     def party_ids(self) -> list[str]:

@@ -1,43 +1,21 @@
-"""What a person at a terminal sees: progress bars, and a run's results in a few lines."""
+"""What a person at a terminal sees: a run's results in a few lines."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from hustings.campaign import NATIONAL
+from hustings.cli._progress import say
+from hustings.engine.ledger import in_words
 from hustings.results import Results
-from hustings.results.backtest import Report
 from hustings.results.outcome import Outcome
 from hustings.web.report import write_report
 
 # Users' text is printed here, so nothing is read as markup.
 out = Console(markup=False, emoji=False, highlight=False)
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
-@contextmanager
-def progress() -> Iterator[Report]:
-    columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.completed:,}")
-    console = Console(stderr=True)
-    with Progress(*columns, TimeElapsedColumn(), console=console, refresh_per_second=4) as bars:
-        tasks: dict[str, TaskID] = {}
-
-        def report(task: str, done: int, total: int | None) -> None:
-            if task not in tasks:
-                tasks[task] = bars.add_task(task, total=total)
-            bars.update(tasks[task], completed=done, total=total)
-
-        yield report
 
 
 def deliver(outcome: Outcome, folder: Path) -> None:
@@ -54,7 +32,7 @@ def show(results: Results) -> None:
     latest = national.filter(pl.col("day") == pl.col("day").max().over("source"))
     if len(latest):
         out.print(_shares(summary["settings"], latest))
-    out.print(counts(summary), soft_wrap=True)
+    out.print(in_words(summary), soft_wrap=True)
     for name, scores in summary["scores"].items():
         if figures := [f"{key} {v:.3f}" for key, v in scores.items() if isinstance(v, float)]:
             out.print(f"Scores, {name}: {', '.join(figures)}", soft_wrap=True)
@@ -62,16 +40,6 @@ def show(results: Results) -> None:
         out.print(f"Alert, {alert['day']}: {alert['text']}", soft_wrap=True)
     for note in summary["notes"]:
         say(note)
-
-
-def counts(summary: dict[str, Any]) -> str:
-    parts = []
-    for outcome in ("applied", "duplicate", "late", "skipped", "rejected"):
-        reasons = ", ".join(
-            f"{n:,} {why}" for why, n in summary.get(f"{outcome}_by_reason", {}).items()
-        )
-        parts.append(f"{summary[outcome]:,} {outcome}" + (f" ({reasons})" if reasons else ""))
-    return f"{summary['received']:,} received: {', '.join(parts)}"
 
 
 def _shares(settings: dict[str, Any], latest: pl.DataFrame) -> Table:

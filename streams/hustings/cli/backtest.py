@@ -40,7 +40,8 @@ def backtest(
     """Run a campaign from files, an archive or Kafka's topics. Files need no server."""
     from msgspec.structs import replace
 
-    from hustings.cli._terminal import deliver, progress
+    from hustings.cli._progress import progress
+    from hustings.cli._terminal import deliver
     from hustings.inputs import load_campaign
     from hustings.results.backtest import backtest
 

@@ -1,5 +1,6 @@
 """What a campaign is told besides events: polls, rosters and whom to forget, and since when."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from uuid import uuid4
@@ -7,8 +8,13 @@ from uuid import uuid4
 import polars as pl
 
 from hustings.campaign import SourceName
+from hustings.engine.pseudonyms import fingerprint
+from hustings.errors import InputError
 from hustings.inputs.batch import POLLS, ROSTER
 from hustings.store import Change
+
+ALWAYS = -1
+"""An offset before any other."""
 
 
 @dataclass(frozen=True)
@@ -28,22 +34,35 @@ class Context:
     pins: dict[str, int] = field(default_factory=dict)
     forgotten: dict[str, list[int]] = field(default_factory=dict)
     """Pseudonyms, by source. They are left out of every day, however early."""
+    check: int | None = None
+    """The fingerprint of the key that made those pseudonyms."""
 
     def with_polls(self, polls: pl.DataFrame, offset: int) -> "Context":
         arrived = pl.concat([self.polls, polls.with_columns(offset=pl.lit(offset, pl.Int64))])
         return replace(self, polls=arrived.unique(list(POLLS), keep="first", maintain_order=True))
 
     def with_roster(self, roster: pl.DataFrame, offset: int) -> "Context":
-        if roster.equals(self.roster()):
+        if ALWAYS in self.rosters or roster.equals(self.roster()):
             return self
         return replace(self, rosters={**self.rosters, offset: roster})
+
+    def under(self, roster: pl.DataFrame) -> "Context":
+        """For a replay: a roster other than the latest on record holds from the first day on."""
+        return self if roster.equals(self.roster()) else replace(self, rosters={ALWAYS: roster})
 
     def with_pin(self, source: SourceName, day: date, offset: int) -> "Context":
         return replace(self, pins={f"{source} {day}": offset, **self.pins})
 
-    def with_forgotten(self, source: SourceName, user: int) -> "Context":
-        users = sorted({*self.forgotten.get(source, ()), user})
-        return replace(self, forgotten={**self.forgotten, source: users})
+    def with_forgotten(self, users: Mapping[SourceName, int], check: int) -> "Context":
+        more = {str(s): sorted({*self.forgotten.get(s, ()), user}) for s, user in users.items()}
+        return replace(self, forgotten=self.forgotten | more, check=check)
+
+    def require_key(self, key: str) -> None:
+        if self.check not in (None, fingerprint(key)):
+            raise InputError(
+                "some users have been forgotten: set HUSTINGS_KEY to the campaign's key, "
+                "so that they can be left out"
+            )
 
     def pin(self, source: SourceName, day: date) -> int | None:
         return self.pins.get(f"{source} {day}")

@@ -51,3 +51,13 @@ class Ledger:
             "skipped_by_reason": dict(sorted(self.skipped.items())),
             "rejected_by_reason": dict(sorted(self.rejected.items())),
         }
+
+
+def in_words(summary: dict[str, Any]) -> str:
+    parts = []
+    for outcome in ("applied", "duplicate", "late", "skipped", "rejected"):
+        reasons = ", ".join(
+            f"{n:,} {why}" for why, n in summary.get(f"{outcome}_by_reason", {}).items()
+        )
+        parts.append(f"{summary[outcome]:,} {outcome}" + (f" ({reasons})" if reasons else ""))
+    return f"{summary['received']:,} received: {', '.join(parts)}"

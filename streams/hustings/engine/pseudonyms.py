@@ -1,11 +1,11 @@
-"""Keyed pseudonyms: the first 64 bits of HMAC-SHA-256."""
+"""Keyed pseudonyms."""
 
 from dataclasses import dataclass, field
 
 import polars as pl
-import polars_hash
 
 from hustings.campaign import SourceName
+from hustings.hashing import keyed64
 from hustings.inputs.batch import account
 
 USER_COLUMN: dict[SourceName, str] = {"posts": "author", "visits": "user"}
@@ -22,14 +22,14 @@ class Pseudonyms:
     def __call__(self, names: pl.Series) -> pl.Series:
         distinct = names.cast(pl.String).unique().drop_nulls().alias("name")
         name = account(pl.col("name")) if self.source == "posts" else pl.col("name")
-        digest = polars_hash.CryptographicHashingNameSpace(name).hmac_sha256(
-            key=f"{self.source}:{self.key}"
-        )
-        codes = distinct.to_frame().select(
-            digest.str.head(16).str.to_integer(base=16, dtype=pl.UInt64)
-        )
+        codes = distinct.to_frame().select(keyed64(name, f"{self.source}:{self.key}"))
         coded = names.replace_strict(distinct, codes.to_series(), default=None)
         return coded.cast(pl.UInt64)
 
     def one(self, name: str) -> int:
         return int(self(pl.Series([name])).item())
+
+
+def fingerprint(key: str) -> int:
+    """Tells keys apart without giving them away."""
+    return int(pl.select(keyed64(pl.lit("fingerprint"), key)).item())

@@ -26,7 +26,7 @@ class Combiner:
 
     def __init__(self, streams: Sequence[Stream]) -> None:
         self._streams, self._store = streams, streams[0].store
-        self._lease = self._store.claim(COMBINED)
+        self.lease = self._store.claim(COMBINED)
         eve = streams[0].calendar.eve
         self.sealed = (self._store.get(COMBINED, "front", Front) or Front(eve, eve)).sealed
 
@@ -48,5 +48,5 @@ class Combiner:
             blend = estimate.track
             joined.append(Figures(day, estimate.shares, tables=estimate.tables))
         put = {"front": Front(self.sealed, self.sealed), "blend": blend}
-        self._store.commit(self._lease, Change(put, {"sealed": joined}))
+        self._store.commit(self.lease, Change(put, {"sealed": joined}))
         return True

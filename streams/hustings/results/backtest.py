@@ -75,6 +75,7 @@ def replay(
     actual = read_results(results, campaign) if results else None
     own_key = os.environ.get("HUSTINGS_KEY")
     key = own_key or (secrets.token_hex(32) if keep_users else PUBLIC_KEY)
+    context.require_key(key)
     rejected: list[Reject] = list(polls.rejected if polls else ())
     notes = list(polls.notes if polls else ())
     if rejected:

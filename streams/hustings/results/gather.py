@@ -14,7 +14,7 @@ import polars as pl
 from hustings.campaign import Campaign
 from hustings.engine.ledger import Ledger
 from hustings.engine.source import Review, Tables
-from hustings.engine.state import COMBINED, Figures
+from hustings.engine.state import COMBINED, Figures, Progress
 from hustings.engine.stream import Stream
 from hustings.errors import InputError
 from hustings.results import ESTIMATES, Results
@@ -24,6 +24,14 @@ FORMAT = 1
 """The version of the output folder."""
 
 
+def blank(campaign: Campaign) -> Results:
+    summary = Ledger().summary() | {"sources": {}, "scores": {}, "notes": []}
+    summary |= {"format": FORMAT, "settings": settings(campaign)}
+    if campaign.map:
+        summary["map"] = _map(campaign.map)
+    return Results(summary, ESTIMATES.to_frame())
+
+
 def gather(streams: Sequence[Stream]) -> Results:
     campaign, store = streams[0].campaign, streams[0].store
     days: dict[str, list[Figures]] = {stream.name: stream.sealed() for stream in streams}
@@ -31,16 +39,8 @@ def gather(streams: Sequence[Stream]) -> Results:
     sealed = pl.concat(estimates(campaign, name, figures) for name, figures in days.items())
     alerts = sorted((a for s in streams for a in s.alerts()), key=lambda alert: str(alert["day"]))
     tables = _daily_tables(campaign, days.values()) | {"polls": _polls(streams[0])}
-    summary = {
-        "format": FORMAT,
-        "settings": settings(campaign),
-        "scores": {},
-        "notes": [],
-        **({"map": _map(campaign.map)} if campaign.map else {}),
-    }
-    results = with_progress(
-        Results(summary, sealed.sort(ORDER), alerts=alerts, tables=tables), streams
-    )
+    results = replace(blank(campaign), estimates=sealed.sort(ORDER), alerts=alerts, tables=tables)
+    results = with_progress(results, streams)
     for stream in streams:
         lesson = stream.lesson()
         if lesson is not None and lesson.model is not None:
@@ -52,24 +52,27 @@ def gather(streams: Sequence[Stream]) -> Results:
 
 def with_progress(results: Results, streams: Sequence[Stream]) -> Results:
     """Bring up to date what changes between seals: the counts, the volume and the open days."""
-    ledgers = {stream.name: stream.ledger() for stream in streams}
-    sources, provisional = {}, [ESTIMATES.to_frame()]
+    provisional = [ESTIMATES.to_frame()]
     for stream in streams:
-        front = stream.front()
-        sources[stream.name] = ledgers[stream.name].summary() | {
-            "sealed": str(front.sealed) if front.sealed >= stream.campaign.start else None,
-            "model_version": front.version if front.trained else None,
-        }
         days = stream.store.get(stream.name, "provisional", list[Figures]) or []
-        open_days = (figures for figures in days if figures.day > front.sealed)
+        open_days = (figures for figures in days if figures.day > stream.front().sealed)
         provisional.append(estimates(stream.campaign, stream.name, open_days))
-    summary = sum(ledgers.values(), Ledger()).summary() | {"sources": sources}
+    summary = sum((stream.ledger() for stream in streams), Ledger()).summary()
+    summary["sources"] = {stream.name: standing(stream) for stream in streams}
     return replace(
         results,
-        summary=summary | results.summary | summary,
+        summary=results.summary | summary,
         provisional=pl.concat(provisional).sort(ORDER),
         tables=results.tables | {"volume": pl.concat(map(_volume, streams))},
     )
+
+
+def standing(stream: Stream) -> dict[str, Any]:
+    front = stream.front()
+    return stream.ledger().summary() | {
+        "sealed": str(front.sealed) if front.sealed >= stream.campaign.start else None,
+        "model_version": front.version if front.trained else None,
+    }
 
 
 def with_review(results: Results, name: str, review: Review) -> Results:
@@ -122,13 +125,13 @@ def _polls(stream: Stream) -> pl.DataFrame:
     )
 
 
-def volume(stream: Stream) -> Counter[int]:
+def volume(progress: Iterable[Progress]) -> Counter[int]:
     """Events by the hour, counted from 1970."""
-    return sum((Counter(progress.volume) for progress in stream.all_progress()), Counter())
+    return sum((Counter(counted.volume) for counted in progress), Counter())
 
 
 def _volume(stream: Stream) -> pl.DataFrame:
-    hours = sorted(volume(stream).items())
+    hours = sorted(volume(stream.all_progress()).items())
     frame = pl.DataFrame(hours, {"hour": pl.Int64, "events": pl.Int64}, orient="row")
     hour = (pl.col("hour") * 3_600_000_000).cast(pl.Datetime("us", "UTC"))
     return frame.with_columns(hour, source=pl.lit(stream.name)).select("source", "hour", "events")

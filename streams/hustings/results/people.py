@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from hustings.campaign import Campaign, SourceName
-from hustings.engine.pseudonyms import Pseudonyms
+from hustings.engine.pseudonyms import fingerprint
 from hustings.engine.stream import Stream
 from hustings.errors import InputError
 from hustings.store import Change, codec
@@ -77,7 +76,7 @@ class Kept:
     format: int
     campaign: bytes
     check: int
-    """The pseudonym of the empty name, which tells a wrong key from an unknown user."""
+    """The key's fingerprint, which tells a wrong key from an unknown user."""
     histories: dict[SourceName, History]
     served: dict[SourceName, bytes]
 
@@ -86,8 +85,8 @@ def keep_users(streams: Sequence[Stream], folder: Path, key: str | None) -> None
     """`key` is saved beside the counts, where the user has none of their own."""
     kept = Kept(
         codec.FORMAT,
-        msgspec.json.encode(streams[0].campaign, enc_hook=lambda path: str(path.resolve())),
-        Pseudonyms(streams[0].pseudonyms.key, "visits").one(""),
+        streams[0].campaign.to_json(),
+        fingerprint(streams[0].pseudonyms.key),
         {stream.name: stream.history(0) for stream in streams},
         {stream.name: codec.encode(stream.served()) for stream in streams},
     )
@@ -103,11 +102,9 @@ def explain_kept(folder: Path, user: str) -> dict[str, Any]:
         raise InputError(f"{folder}: no users were kept; run the backtest with --keep-users")
     kept = codec.decode(file.read_bytes(), Kept)
     key = key_file.read_text() if key_file.exists() else os.environ.get("HUSTINGS_KEY", "")
-    if Pseudonyms(key, "visits").one("") != kept.check:
+    if fingerprint(key) != kept.check:
         raise InputError(f"{folder}: set HUSTINGS_KEY to the key that the backtest ran with")
-    campaign = msgspec.json.decode(
-        kept.campaign, type=Campaign, dec_hook=lambda _, path: Path(path)
-    )
+    campaign = Campaign.from_json(kept.campaign)
     spill = Spill()
     store, found = MemoryStore(spill), {}
     for name, history in kept.histories.items():

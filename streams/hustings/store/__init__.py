@@ -28,6 +28,7 @@ class Change:
     delete: Collection[str] = ()
     fields: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Plain text for other programs to read, by key and field."""
+    delete_fields: Mapping[str, Sequence[str]] = field(default_factory=dict)
     expire_s: Mapping[str, int] = field(default_factory=dict)
 
 

@@ -42,6 +42,9 @@ class MemoryStore:
         slot = self._slots[lease.slot]
         for key in change.delete:
             slot.pop(key, None)
+        for key, names in change.delete_fields.items():
+            for name in names:
+                slot.get(key, {}).pop(name, None)
         slot.update(change.put)
         for key, items in change.append.items():
             for item in items:

@@ -91,6 +91,9 @@ class RedisStore:
 def _commands(change: Change) -> Iterator[tuple[str, str, list[Any]]]:
     for key in change.delete:
         yield "UNLINK", key, []
+    for key, names in change.delete_fields.items():
+        if names:
+            yield "HDEL", key, list(names)
     for key, value in change.put.items():
         yield "SET", key, [encode(value), "KEEPTTL"]
     for key, items in change.append.items():

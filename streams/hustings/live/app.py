@@ -1,0 +1,122 @@
+"""The Faust app: agents that count, a timer that seals and trains, and the table of EM runs."""
+
+import asyncio
+from collections.abc import AsyncIterable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import faust
+
+from hustings.live import surroundings
+from hustings.live.fetches import use_whole_fetches
+from hustings.live.topics import topic
+from hustings.live.worker import Fetch, Holdings, Worker, finished
+
+TICK_S = 0.05
+
+
+def build(
+    worker: Worker,
+    run_id: str,
+    folder: Path,
+    stop: Callable[[Exception | None], None],
+    until_done: bool,
+) -> faust.App:
+    campaign = worker.campaign
+    app = faust.App(
+        f"hustings.{run_id}",
+        broker=[f"kafka://{server}" for server in surroundings.kafka_servers()],
+        broker_credentials=_credentials(),
+        broker_heartbeat_interval=1.0,
+        broker_session_timeout=6.0,  # the shortest that a broker allows by default
+        broker_request_timeout=40.0,
+        broker_rebalance_timeout=30.0,
+        consumer_max_fetch_size=1 << 20,
+        datadir=folder,
+        stream_buffer_maxsize=4,
+        stream_recovery_delay=0.0,
+        stream_wait_empty=False,
+        table_standby_replicas=0,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        web_enabled=False,
+    )
+    kinds = {topic(campaign, kind): kind for kind in (*campaign.sources, "polls")}
+    em = app.GlobalTable("em", partitions=1, recovery_buffer_size=1, use_partitioner=True)
+    em.partition_for_key = lambda key: 0  # type: ignore[method-assign]  # Faust would ask Kafka
+    consumer = use_whole_fetches(app)
+    consumer.places, consumer.wanted, consumer.fail = kinds, lambda: worker.wanted, stop
+    thread = ThreadPoolExecutor(1, "engine")
+
+    async def call(function: Callable[..., Any], *arguments: Any) -> Any:
+        """Off the event loop, which has to answer Kafka. Faust would skip an event that raised."""
+        try:
+            return await asyncio.get_running_loop().run_in_executor(thread, function, *arguments)
+        except Exception as error:
+            stop(error)
+
+    attempt = partial(call, worker.attempt)
+
+    async def count(fetches: AsyncIterable[Fetch]) -> None:
+        async for fetch in fetches:
+            if not await attempt(Holdings.apply, fetch):
+                consumer.rewind(fetch.place)
+
+    for name, kind in kinds.items():
+        app.agent(app.topic(name, value_serializer="fetch", acks=False), name=kind)(count)
+
+    @app.timer(TICK_S)
+    async def seal_and_train() -> None:
+        held = worker.holdings
+        while await attempt(Holdings.tick, consumer.caught_up(worker.offsets)):
+            pass
+        done = until_done and await attempt(finished, consumer.caught_up(worker.offsets))
+        for version, record in (await attempt(_trainings) or {}).items():
+            if version not in em:
+                em[version] = record
+        if worker.holdings is not held:  # Redis may have come back with earlier offsets
+            consumer.rewind()
+        if done:
+            stop(None)
+
+    @app.timer(2.0)
+    async def show_lag() -> None:
+        if worker.holdings and worker.offsets and not app.rebalancing:
+            await consumer.publish_offsets(worker.offsets)
+
+    async def revoked(*_: Any, **__: Any) -> None:
+        await call(worker.assign, None)
+
+    async def assigned(_: Any, partitions: Any, **__: Any) -> None:
+        await call(worker.assign, [(kinds[t], number) for t, number in partitions if t in kinds])
+
+    app.on_partitions_revoked.connect(revoked, weak=False)
+    app.on_partitions_assigned.connect(assigned, weak=False)
+    return app
+
+
+class _Unchanged(faust.Codec):
+    def _loads(self, s: Any) -> Any:
+        return s
+
+
+faust.serializers.codecs.register("fetch", _Unchanged())
+
+
+def _trainings(holdings: Holdings) -> dict[str, Any]:
+    desk = holdings.desks.get("visits")
+    return desk.leader.trainings() if desk and desk.leader else {}
+
+
+def _credentials() -> Any:
+    security = surroundings.kafka_security()
+    if "sasl_mechanism" in security:
+        return faust.SASLCredentials(
+            username=security["sasl_plain_username"],
+            password=security["sasl_plain_password"],
+            mechanism=security["sasl_mechanism"],
+            ssl_context=security.get("ssl_context"),
+        )
+    return faust.SSLCredentials(security["ssl_context"]) if "ssl_context" in security else None

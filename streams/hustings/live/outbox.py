@@ -1,0 +1,43 @@
+"""Copies what was sealed from Redis to Kafka: at least once, and always under the same id."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from hustings.campaign import Campaign
+from hustings.engine.state import Alert, Figures
+from hustings.inputs.batch import Reject
+from hustings.live.sender import Sender
+from hustings.results.estimates import estimates
+from hustings.store import Change, Lease, Store
+
+
+def send_sealed(campaign: Campaign, store: Store, lease: Lease, sender: Sender) -> None:
+    source = lease.slot
+    days_sent, alerts_sent = store.get(source, "sent", tuple[int, int]) or (0, 0)
+    days = store.items(source, "sealed", Figures, days_sent)
+    alerts: list[Alert] = store.items(source, "alerts", dict, alerts_sent)
+    for figures in days:
+        if figures.day >= campaign.start:
+            record = day_record(campaign, source, figures)
+            sender.json("estimates", record["id"], record)
+    for alert in alerts:
+        sender.json("alerts", alert["id"], alert)
+    if days or alerts:
+        sender.flush()
+        store.commit(lease, Change({"sent": (days_sent + len(days), alerts_sent + len(alerts))}))
+
+
+def day_record(campaign: Campaign, source: str, figures: Figures) -> dict[str, Any]:
+    return {
+        "id": f"{campaign.name}/{source}/{figures.day}",
+        "day": figures.day,
+        "source": source,
+        "model_version": figures.version,
+        "estimates": estimates(campaign, source, [figures]).drop("day", "source").to_dicts(),
+    }
+
+
+def send_rejected(sender: Sender, rejected: Iterable[Reject], origin: str) -> None:
+    """Call before their offset is committed. `origin` keeps two publishes of a file apart."""
+    for reject in rejected:
+        sender.json("rejected", f"{origin}/{reject.place}", reject)

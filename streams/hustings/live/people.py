@@ -1,0 +1,69 @@
+"""Explains and forgets single users of a live run."""
+
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hustings.campaign import Campaign
+from hustings.engine.erase import erase, rewrite
+from hustings.engine.fold import fold, settle
+from hustings.engine.open_days import OpenRows
+from hustings.engine.pseudonyms import Pseudonyms, fingerprint
+from hustings.engine.rows import no_rows
+from hustings.engine.state import CONTEXT
+from hustings.engine.stream import Stream
+from hustings.errors import InputError
+from hustings.live import surroundings, topics
+from hustings.live.control import Forget
+from hustings.live.replay import recorded_context
+from hustings.live.run import Run, runs
+from hustings.live.sender import Sender
+from hustings.results import people
+from hustings_models.counts import History
+
+
+def explain(campaign: Campaign, user: str, run: str | None = None) -> dict[str, Any]:
+    with surroundings.reaching():
+        streams = Run(campaign, run).streams(surroundings.key())
+        found = {str(n): people.explain(s, _history(s, user)) for n, s in streams.items()}
+    return people.answer(user, found)
+
+
+def _history(stream: Stream, name: str) -> History:
+    """With the open days."""
+    user = stream.pseudonyms.one(name)
+    one, shard = np.array([user], np.uint64), user % stream.shards
+    history, rows = stream.history(shard).only(one), OpenRows(stream, shard)
+    rows.read(stream.all_progress(), history.day)
+    for day, frames in rows.days(history.day):
+        settled, _ = settle(pl.concat(frames or [no_rows(stream)]))
+        history = history.then(fold(stream, shard, settled, stream.served().model, day).only(one))
+    return history
+
+
+def forget(campaign: Campaign, user: str) -> None:
+    """The record in the polls topic is what lasts: every run, replay and archive obeys it."""
+    key = surroundings.key()
+    if not user.strip():
+        raise InputError("name the user to forget")
+    message = Forget({s: Pseudonyms(key, s).one(user) for s in campaign.sources}, fingerprint(key))
+    with surroundings.reaching():
+        stored = runs(campaign, key)
+        topics.require(campaign)
+        recorded_context(campaign).require_key(key)
+        with closing(Sender(campaign)) as sender:
+            sender.control("polls", message)
+            sender.flush()
+        for streams in stored:
+            any_stream = next(iter(streams.values()))
+            rewrite(
+                any_stream,
+                CONTEXT,
+                lambda s=any_stream: (
+                    s.context().with_forgotten(message.users, message.check).change()
+                ),  # type: ignore[misc]
+            )
+            for name, stream in streams.items():
+                erase(stream, np.array([message.users[name]], np.uint64))

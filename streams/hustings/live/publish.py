@@ -1,0 +1,157 @@
+"""Publishes files: the polls and the roster first, then the events in time order."""
+
+import heapq
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from time import monotonic, sleep
+
+import polars as pl
+
+from hustings.campaign import Campaign, SourceName
+from hustings.engine.calendar import Calendar
+from hustings.engine.pseudonyms import TIME_COLUMN
+from hustings.errors import InputError
+from hustings.hashing import keyed64
+from hustings.inputs import encode_polls, read_events, read_polls, read_roster
+from hustings.inputs.batch import Batch
+from hustings.live import topics
+from hustings.live.control import Roster
+from hustings.live.feed import Feed
+from hustings.live.sender import Sender
+from hustings.results.backtest import Inputs, Report, check_sources, silent
+from hustings.store.spill import Spill
+
+SLICE_RECORDS = 20_000
+SLICE_S = 0.1
+"""With a speed, events go out in slices of this much wall time."""
+
+
+@dataclass
+class Sorted:
+    """A source's input by day, and what its reader set aside."""
+
+    days: defaultdict[date, list[pl.DataFrame | Path]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    aside: list[Batch] = field(default_factory=list)
+    events: int = 0
+
+
+def publish(
+    campaign: Campaign,
+    inputs: Mapping[SourceName, Inputs],
+    polls: Sequence[Path] = (),
+    partitions: int | None = None,
+    speed: float | None = None,
+    through: date | None = None,
+    report: Report = silent,
+    tell: Callable[[Batch], None] = lambda batch: None,
+) -> dict[SourceName, int]:
+    """Everything is read before anything is sent, so an unusable file leaves the topics alone."""
+    check_sources(campaign, inputs)
+    if speed is not None and speed <= 0:
+        raise InputError("--speed must be above 0")
+    calendar = Calendar.of(campaign)
+    roster = read_roster(campaign) if campaign.roster else None
+    poll_batches = [read_polls(file, campaign) for file in filter(None, [campaign.polls, *polls])]
+    with closing(Spill()) as spill:
+        read = {
+            name: _by_day(name, read_events(name, files, campaign), calendar, spill, report)
+            for name, files in inputs.items()
+        }
+        for batch in (*poll_batches, *(batch for s in read.values() for batch in s.aside)):
+            tell(batch)
+        layouts = topics.create(campaign, partitions)
+        with closing(Sender(campaign)) as sender:
+            for batch in poll_batches:
+                values = encode_polls(batch.records, campaign).cast(pl.Binary)
+                sender.records("polls", ((None, value, 0) for value in values))
+            if roster is not None:
+                sender.control("polls", Roster.of(roster))
+            sender.flush()
+            marked = _concerned(campaign, inputs) if through else list(inputs)
+            feeds = {
+                name: Feed(campaign, name, sender, layouts[name].partitions) for name in marked
+            }
+            _send(read, feeds, speed, calendar.end(campaign.start - timedelta(1)), report)
+            for feed in feeds.values():
+                feed.close(calendar.closes(min(through, calendar.last)) if through else None)
+    return {name: source.events for name, source in read.items()}
+
+
+def _concerned(campaign: Campaign, given: Iterable[SourceName]) -> list[SourceName]:
+    """The sources that `--through` speaks for. One that has not begun may still be published."""
+    with closing(topics.consumer()) as client:
+        return [
+            name
+            for name in campaign.sources
+            if name in given or any(topics.extents(client, topics.topic(campaign, name)))
+        ]
+
+
+def _by_day(
+    name: SourceName, batches: Iterable[Batch], calendar: Calendar, spill: Spill, report: Report
+) -> Sorted:
+    read = Sorted()
+    for batch in batches:
+        records = _without_trace(batch.records) if name == "visits" else batch.records
+        dated = records.with_columns(_day=calendar.days(pl.col(TIME_COLUMN[name])))
+        for (day,), part in dated.partition_by("_day", as_dict=True, include_key=False).items():
+            read.days[day].append(spill.keep(part))
+        read.aside.append(replace(batch, records=pl.DataFrame()))
+        read.events += len(records)
+        report(f"Reading {name}", read.events, None)
+    report(f"Reading {name}", read.events, read.events)
+    return read
+
+
+def _without_trace(visits: pl.DataFrame) -> pl.DataFrame:
+    """A derived id hashes the whole address. Keyed, it cannot confirm a guess at the path."""
+    key = os.environ.get("HUSTINGS_KEY")
+    if not key:
+        return visits
+    return visits.with_columns(digest=keyed64(pl.col("digest").cast(pl.String), f"id:{key}"))
+
+
+def _send(
+    read: Mapping[SourceName, Sorted],
+    feeds: Mapping[SourceName, Feed],
+    speed: float | None,
+    start: datetime,
+    report: Report,
+) -> None:
+    for name, source in read.items():
+        for batch in source.aside:
+            feeds[name].set_aside(batch)
+    span = timedelta(seconds=SLICE_S * speed) if speed else None
+    slices = heapq.merge(*(_slices(n, s, span) for n, s in read.items()), key=lambda s: s[0])
+    origin: tuple[datetime, float] | None = None
+    sent, total = 0, sum(source.events for source in read.values())
+    for instant, name, records in slices:
+        if (
+            speed and instant >= start
+        ):  # what comes before the start only trains, so it is not paced
+            origin = origin or (instant, monotonic())
+            due = origin[1] + (instant - origin[0]).total_seconds() / speed
+            sleep(max(0, min(due - monotonic(), 86400 / speed)))
+        feeds[name].send(records)
+        sent += len(records)
+        report("Publishing", sent, total)
+
+
+def _slices(
+    name: SourceName, source: Sorted, span: timedelta | None
+) -> Iterator[tuple[datetime, SourceName, pl.DataFrame]]:
+    for day in sorted(source.days):
+        records = pl.concat(map(Spill.load, source.days.pop(day))).sort(TIME_COLUMN[name])
+        times, at = records[TIME_COLUMN[name]], 0
+        while at < len(records):
+            end = times.search_sorted(times[at] + span, "right") if span else len(records)
+            part = records[at : min(end, at + SLICE_RECORDS)]
+            yield times[at], name, part
+            at += len(part)

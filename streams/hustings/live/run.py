@@ -1,0 +1,146 @@
+"""A run's state in Redis, and the record of the settings and the key that it was made with."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from redis import RedisCluster
+
+from hustings.campaign import NAME_PATTERN, Campaign, SourceName
+from hustings.engine.pseudonyms import fingerprint
+from hustings.engine.state import COMBINED, CONTEXT
+from hustings.engine.stream import Stream
+from hustings.errors import HustingsError, InputError
+from hustings.live.surroundings import redis_url
+from hustings.live.topics import Layout
+from hustings.results.gather import settings
+from hustings.store import Change, Fenced, codec
+from hustings.store.redis import RedisStore, connect
+
+MOST_SHARDS = 16
+FREE_SETTINGS = "alerts", "events", "map", "keep_days", "roster", "polls", "regions"
+"""These can change under a run without making its state wrong."""
+REPLAY = "Replay beside it with `hustings worker --run NAME`, or start again with `--rebuild`"
+
+
+class NotStarted(HustingsError):
+    pass
+
+
+@dataclass(frozen=True)
+class Charter:
+    format: int
+    campaign: bytes
+    """As JSON, without its subscribers."""
+    check: int
+    topics: dict[str, Layout]
+
+
+class Run:
+    def __init__(self, campaign: Campaign, name: str | None = None) -> None:
+        if name is not None and not re.fullmatch(NAME_PATTERN, name):
+            raise InputError("a run's name may hold only letters, digits, - and _")
+        self.campaign, self.name = campaign, name
+        self.id = f"{campaign.name}.{name}" if name else campaign.name
+        try:
+            self.store = RedisStore(connect(redis_url()), self.id)
+        except ValueError as error:
+            raise InputError(f"HUSTINGS_REDIS: {error}") from None
+
+    def begin(self, key: str, layouts: Mapping[str, Layout]) -> None:
+        """Record how the run is made or, if it has begun, check that nothing has changed."""
+        self.refuse_eviction()
+        topics = {kind: layouts[kind] for kind in (*self.campaign.sources, "polls")}
+        if self.store.get("run", "charter", Charter) is None:
+            lease = self.store.claim("run")
+            if self.store.get("run", "charter", Charter) is None:
+                charter = Charter(codec.FORMAT, self.campaign.to_json(), fingerprint(key), topics)
+                self.store.commit(lease, Change({"charter": charter}))
+        if self.charter(key).topics != topics:
+            raise InputError(
+                f"the topics of {self.id} were made again or given partitions. {REPLAY}"
+            )
+
+    def charter(self, key: str | None = None) -> Charter:
+        charter = self.store.get("run", "charter", Charter)
+        if charter is None:
+            raise NotStarted(f"{self.id} has no state in Redis: start `hustings worker`")
+        if charter.format > codec.FORMAT:
+            raise InputError(f"{self.id} was stored by a later release of Hustings: upgrade")
+        if key is not None and fingerprint(key) != charter.check:
+            raise InputError(f"HUSTINGS_KEY is not the key that {self.id} was started with")
+        stored = _binding(Campaign.from_json(charter.campaign))
+        if changed := ", ".join(_differences(stored, _binding(self.campaign))):
+            raise InputError(f"{self.id} was started with other settings ({changed}). {REPLAY}")
+        return charter
+
+    def streams(self, key: str | None = None) -> dict[SourceName, Stream]:
+        """Without the key they can be read, but no user can be looked up."""
+        counts = {kind: layout.partitions for kind, layout in self.charter(key).topics.items()}
+        return {
+            name: Stream(
+                self.campaign,
+                name,
+                self.store,
+                key or os.urandom(16).hex(),
+                counts[name],
+                min(counts[name], MOST_SHARDS),
+            )
+            for name in self.campaign.sources
+        }
+
+    def drop(self) -> None:
+        """Delete all but the record of what subscribers have been sent. Fences every worker."""
+        pattern = re.compile(rf":((?:posts|visits)(?:\.[ps]\d+)?|{COMBINED}|{CONTEXT})}}:")
+        keys = self.store.client.scan_iter(self.store.key("*", "*"), count=1000)
+        slots = {found[1] for key in keys if (found := pattern.search(key.decode()))}
+        for slot in [*sorted(slots, reverse=True), "run"]:
+            while True:
+                lease = self.store.claim(slot)
+                try:
+                    self.store.commit(lease, Change(delete=self.store.keys(slot)))
+                    break
+                except Fenced:
+                    continue
+
+    def refuse_eviction(self) -> None:
+        client = self.store.client
+        if isinstance(client, RedisCluster):
+            nodes: Any = [node.redis_connection for node in client.get_primaries()]
+        else:
+            nodes = [client]
+        for memory in (node.info("memory") for node in nodes):  # hosted Redis often bars CONFIG
+            if (policy := memory["maxmemory_policy"]) != "noeviction":
+                raise InputError(
+                    f"Redis has maxmemory-policy {policy}, which can drop a campaign's state: "
+                    "set it to noeviction"
+                )
+
+
+def runs(campaign: Campaign, key: str) -> list[dict[SourceName, Stream]]:
+    """The streams of the live run and of every replay, each under its own settings."""
+    client, found = Run(campaign).store.client, []
+    pattern = re.compile(rf"hustings:{{{campaign.name}(?:\.([\w-]+))?:run}}:charter")
+    for stored in client.scan_iter(f"hustings:{{{campaign.name}*:run}}:charter", count=1000):
+        if named := pattern.fullmatch(stored.decode()):
+            charter = codec.decode(client.get(stored), Charter)
+            found.append(Run(Campaign.from_json(charter.campaign), named[1]).streams(key))
+    return found
+
+
+def _binding(campaign: Campaign) -> dict[str, Any]:
+    binding = {name: v for name, v in settings(campaign).items() if name not in FREE_SETTINGS}
+    binding["parties"] = [party | {"name": None, "colour": None} for party in binding["parties"]]
+    binding["region"] = [region | {"name": None} for region in binding["region"]]
+    return binding | {"sources": campaign.sources}
+
+
+def _differences(stored: Mapping[str, Any], given: Mapping[str, Any]) -> Iterator[str]:
+    for name in sorted(stored.keys() | given.keys()):
+        before, now = stored.get(name), given.get(name)
+        if isinstance(before, dict) and isinstance(now, dict):
+            yield from (f"{name}.{inner}" for inner in _differences(before, now))
+        elif before != now:
+            yield name

@@ -1,0 +1,65 @@
+"""How far a live run has got, and what it is waiting for."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+from hustings.campaign import Campaign
+from hustings.engine.calendar import DAY
+from hustings.engine.ledger import Ledger
+from hustings.engine.state import Progress
+from hustings.engine.stream import Stream
+from hustings.live import topics
+from hustings.live.run import Run
+from hustings.live.surroundings import reaching
+from hustings.results.gather import standing
+
+
+def status(campaign: Campaign, run: str | None = None) -> dict[str, Any]:
+    with reaching(), closing(topics.consumer()) as client:
+        streams = Run(campaign, run).streams().values()
+        sources = {stream.name: standing(stream) | position(stream, client) for stream in streams}
+        total = sum((stream.ledger() for stream in streams), Ledger())
+    lag = sum(source["lag"] for source in sources.values())
+    return {
+        "campaign": campaign.name,
+        "run": run,
+        **total.summary(),
+        "lag": lag,
+        "sources": sources,
+    }
+
+
+def position(stream: Stream, client: Any) -> dict[str, Any]:
+    progress = stream.all_progress()
+    held = topics.extents(client, topics.topic(stream.campaign, stream.name))
+    lags = [max(part.stop - p.offset, 0) for part, p in zip(held, progress, strict=False)]
+    times = [p.watermark.isoformat() if p.watermark else None for p in progress]
+    return {
+        "lag": sum(lags),
+        "watermark": None if None in times else min(filter(None, times)),
+        "waiting": _waiting(stream, progress, lags),
+        "partitions": [
+            {"offset": p.offset, "lag": lag, "watermark": time}
+            for p, lag, time in zip(progress, lags, times, strict=False)
+        ],
+    }
+
+
+def _waiting(stream: Stream, progress: Sequence[Progress], lags: Sequence[int]) -> str | None:
+    """Why the next day has not sealed."""
+    calendar, day = stream.calendar, stream.front().sealed + DAY
+    if day > calendar.last:
+        return None
+    behind = [n for n, counted in enumerate(progress) if calendar.closed(counted.watermark) < day]
+    if not behind:
+        return f"{day} is complete, and waits for a worker to seal it."
+    if unread := sum(lags[n] for n in behind if n < len(lags)):
+        return f"{day} waits for a worker to read {unread:,} more records."
+    if not any(counted.offset for counted in progress):
+        return "Nothing has been published."
+    return (
+        f"{day} seals when the feed passes {calendar.closes(day):%Y-%m-%d %H:%M} UTC, which "
+        f"partitions {', '.join(map(str, behind))} have not. If the day is complete, "
+        f"run `hustings publish --through {day}`."
+    )
