@@ -18,7 +18,8 @@ def demo(
     serve: Annotated[bool, Option(help="Play the campaign in the dashboard afterwards.")] = True,
 ) -> None:
     """Simulate a campaign with both sources, run it and show the result."""
-    from hustings.cli._terminal import deliver, progress, say
+    from hustings.cli._progress import progress, say
+    from hustings.cli._terminal import deliver
     from hustings.inputs import load_campaign
     from hustings.results.backtest import backtest
     from hustings.simulation import Scenario, simulate
