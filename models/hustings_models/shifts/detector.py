@@ -15,15 +15,18 @@ from scipy.special import ndtri
 from hustings_models.arrays import Floats, Ints, Mask, Tally
 from hustings_models.counts import DAYS_KEPT, NO_REGION
 from hustings_models.election import FEWEST_PEOPLE, INTERVAL
-from hustings_models.shifts import level, switching
+from hustings_models.shifts import defection, level, switching
 from hustings_models.shifts.level import Moments
 from hustings_models.shifts.series import Series
+from hustings_models.shifts.sides import Sides
 from hustings_models.shifts.switching import Habit
 from hustings_models.shifts.window import LAGS, Window
 
 NATIONAL_PART, REGIONAL_PART, EARLY_PART = 0.7, 0.2, 0.1
-STORIES = np.log([20, 400, np.inf, np.inf, np.inf])
-"""The most that the level may prove at each lag: for a day or two, a story looks like a step."""
+STORIES = np.log([20, 200, 2000, np.inf, np.inf, np.inf])
+"""The most that the level may prove at each lag: for a few days, a story looks like a step."""
+LONGER_BASELINE = 4.0
+"""The most that the days before the window may add to the log of the nation's evidence."""
 BENEFIT_OF_DOUBT = 0.3
 """The part of each test's stake that is held back, so that either can raise an alert alone."""
 
@@ -47,7 +50,8 @@ class Shift:
 
 
 def tally(window: Window, regions: int) -> Tally:
-    return level.tally(window, regions) | switching.tally(window)
+    sides = Sides.of(window)
+    return level.tally(window, regions) | switching.tally(window, sides) | defection.tally(sides)
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ class Detector:
     habit: Habit
     shifted: Ints
     """For each region, then the nation: the ordinal of the day on which it last shifted."""
+    nation: Series | None = None
 
     @classmethod
     def blank(cls, regions: int, parties: int) -> Self:
@@ -67,8 +72,8 @@ class Detector:
         shifted = self.shifted.copy()
         for shift in shifts:
             shifted[shift.region] = day.toordinal() - shift.days + 1
-        habit = self.habit if trial.recent.any() else self.habit.then(tally["switches"])
-        return Detector(habit, shifted), shifts
+        habit = self.habit if trial.recent.any() else self.habit.then(tally)
+        return Detector(habit, shifted, trial.chain), shifts
 
     def early(self, tally: Tally, day: date, budget: float) -> Shift | None:
         """A national shift that began on the open day. `budget` is this look's part."""
@@ -80,11 +85,14 @@ class _Trial:
 
     def __init__(self, detector: Detector, tally: Tally, day: date) -> None:
         self.detector, self.tally = detector, tally
-        self.days = day.toordinal() + np.arange(1 - DAYS_KEPT, 1)
-        self.recent = detector.shifted > self.days[0]
+        self.today = day.toordinal()
+        self.weekend = (day.weekday() + np.arange(1 - DAYS_KEPT, 1)) % 7 >= 5
+        self.recent = detector.shifted > self.today + 1 - DAYS_KEPT
         # A region that has had its alert must not raise it again as the nation.
         self.nation = np.append(~self.recent[:-1], True)
-        self.z = level.z_scores(tally["sums"], tally["squares"])
+        self.z = Moments.by_place(tally).z_scores(self.weekend)
+        window = self._moments(NO_REGION).series(self.weekend)
+        self.chain = detector.nation.then(window) if detector.nation else window
 
     def shifts(self, budget: float) -> list[Shift]:
         if national := self.national(NATIONAL_PART * budget, len(LAGS)):
@@ -97,25 +105,28 @@ class _Trial:
 
     def national(self, budget: float, lags: int) -> Shift | None:
         # Those who have switched go on contradicting their past until it leaves the window.
-        switches = self.tally["switches"]
-        spikes = None if self.recent.any() else _hedged(self.detector.habit.evidence(switches))
-        return self._best(NO_REGION, self._z(self.nation)[:lags], spikes, self._bar(budget, lags))
+        spikes = None if self.recent.any() else _hedged(self.detector.habit.evidence(self.tally))
+        return self._best(NO_REGION, self._z(self.nation)[:lags], spikes, self._bar(budget))
 
-    def _bar(self, budget: float, lags: int = 1) -> float:
+    def _bar(self, budget: float) -> float:
         parties = self.z.shape[-1]
         return float(np.log(parties * (parties - 1) / budget))
 
     def _best(self, region: int, z: Floats, spikes: Floats | None, bar: float) -> Shift | None:
         """The likeliest shift in a place, if its evidence clears the bar."""
-        rises, falls = (np.minimum(level.evidence(s * z), STORIES[: len(z), None]) for s in (1, -1))
+        more = LONGER_BASELINE * (region == NO_REGION)
+        rises, falls = (
+            np.minimum(level.evidence(sign * z) + more, STORIES[: len(z), None]) for sign in (1, -1)
+        )
         bonus = np.zeros((*z.shape, z.shape[1])) if spikes is None else spikes[: len(z)]
         hopes = _pair(rises[:, None], falls[..., None]) + bonus
         hopes[z[:, None] <= z[..., None]] = -np.inf
         best = None
         for row in np.flatnonzero(hopes.max((1, 2)) > bar):
             loser, gainer = divmod(int(hopes[row].argmax()), z.shape[1])
-            rise = min(rises[row, gainer], self._series(region, gainer).evidence(LAGS[row]))
-            fall = min(falls[row, loser], self._series(region, loser, -1).evidence(LAGS[row]))
+            series = self._contrast(region)
+            rise = min(rises[row, gainer], series.party(gainer).evidence(LAGS[row]))
+            fall = min(falls[row, loser], series.party(loser, -1).evidence(LAGS[row]))
             odds = float(_pair(rise, fall) + bonus[row, loser, gainer])
             if odds > bar and self._moments(region).people[row] >= FEWEST_PEOPLE:
                 bar, best = odds, (row, gainer, loser, odds, bonus[row, loser, gainer] > STORIES[0])
@@ -128,7 +139,7 @@ class _Trial:
         rest = self.nation & ~self._places(region)
         if region == len(self.z) - 1 or self.tally["people"][region, row] < FEWEST_PEOPLE:
             return None
-        step, error = self._series(region, shift.gainer).step(shift.days)
+        step, error = self._contrast(region).party(shift.gainer).step(shift.days)
         if step < 4 * error or self._z(rest)[row, shift.gainer] > 3:
             return None
         local = self._describe(region, row, shift.gainer, shift.loser, shift.odds, False)
@@ -137,7 +148,7 @@ class _Trial:
     def _describe(
         self, region: int, row: int, gainer: int, loser: int, odds: float, spiked: bool
     ) -> Shift:
-        series = self._series(region, gainer, against_rest=False)
+        series = self._series(region).party(gainer)
         edges = (0, *LAGS, LAGS[-1] + 3)
         steps = {days: series.step(days) for days in range(edges[row] + 1, edges[row + 2])}
         days = max(steps, key=lambda days: steps[days][0] / steps[days][1])
@@ -150,16 +161,18 @@ class _Trial:
         low, high, people = float(ends.min()), float(ends.max()), int(moments.people[row])
         return Shift(region, gainer, loser, days, change, low, high, people, odds, bool(spiked))
 
-    def _series(self, region: int, party: int, sign: int = 1, against_rest: bool = True) -> Series:
-        """A party's level since the place's last shift: in a region, less that of the rest."""
-        values, variances = self._moments(region).series(party)
+    def _series(self, region: int) -> Series:
+        """A place's levels since it last shifted."""
+        series = self.chain if region == NO_REGION else self._moments(region).series(self.weekend)
+        return series.last(self.today + 1 - self.detector.shifted[[region, NO_REGION]].max())
+
+    def _contrast(self, region: int) -> Series:
+        """The same, less the rest of the nation's: they share its news."""
+        series = self._series(region)
         rest = Moments.within(self.tally, self.nation & ~self._places(region))
-        if against_rest and rest.people.max() >= FEWEST_PEOPLE:
-            rest_values, rest_variances = rest.series(party)
-            values, variances = values - rest_values, variances + rest_variances
-        since = self.detector.shifted[[region, NO_REGION]].max()
-        weekend = (self.days - 1) % 7 >= 5
-        return Series(sign * values, np.where(self.days >= since, variances, np.inf), weekend)
+        if rest.people.max() < FEWEST_PEOPLE:
+            return series
+        return series - rest.series(self.weekend).last(len(series.values))
 
     def _places(self, region: int) -> Mask:
         return self.nation if region == NO_REGION else np.arange(len(self.nation)) == region
@@ -168,8 +181,7 @@ class _Trial:
         return Moments.within(self.tally, self._places(region))
 
     def _z(self, places: Mask) -> Floats:
-        moments = Moments.within(self.tally, places)
-        return level.z_scores(moments.sums, moments.squares)
+        return Moments.within(self.tally, places).z_scores(self.weekend)
 
 
 def _pair(rise: Floats | float, fall: Floats | float) -> Floats:

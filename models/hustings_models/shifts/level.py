@@ -7,7 +7,9 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from hustings_models.arrays import Floats, Mask, Tally
+from hustings_models.counts import DAYS_KEPT
 from hustings_models.election import FEWEST_PEOPLE
+from hustings_models.shifts.series import Series
 from hustings_models.shifts.window import LAGS, Window, split
 
 STEP_VARIANCE = 25.0
@@ -56,6 +58,10 @@ class Moments:
         )
 
     @classmethod
+    def by_place(cls, tally: Tally) -> Self:
+        return cls(*(tally[field.name] for field in fields(cls)))
+
+    @classmethod
     def within(cls, tally: Tally, places: Mask) -> Self:
         return cls(*(tally[field.name][places].sum(0) for field in fields(cls)))
 
@@ -64,12 +70,33 @@ class Moments:
         """Per party: the variance of one person's score from day to day."""
         return np.maximum(self.within_squares, 0) / max(self.design.trace(), 1)
 
-    def series(self, party: int) -> tuple[Floats, Floats]:
-        """Each day's effect, up to a constant, and its variance: infinite on too thin a day."""
-        weights = self.design.diagonal()
-        effects = np.linalg.lstsq(self.design, self.sums[:, party], rcond=TINY)[0]
-        variances = (self.noise[party] + TINY) / np.maximum(weights, TINY)
-        return effects, np.where(weights > FEWEST_PEOPLE / 4, variances, np.inf)
+    @property
+    def variance(self) -> float:
+        """Of all the scores, summed over the parties."""
+        count = max(self.totals.sum(), 1)
+        return float(self.total_squares.sum() / count - self.totals @ self.totals / count**2)
+
+    def series(self, weekend: Mask) -> Series:
+        """Each day's effect on each party, up to a constant."""
+        weights = self.design.diagonal()[:, None]
+        effects = np.linalg.lstsq(self.design, self.sums, rcond=TINY)[0]
+        # A person who stays on a topic for days makes a step's error larger than a day's suggests.
+        lasting = self.squares[LAGS.index(3)] / max(self.design[-3:, -3:].sum(), 1)
+        variances = (np.maximum(self.noise, lasting) + TINY) / np.maximum(weights, TINY)
+        return Series(effects, np.where(weights > FEWEST_PEOPLE / 4, variances, np.inf), weekend)
+
+    def z_scores(self, weekend: Mask) -> Floats:
+        """The step at each lag, apart from the weekend's, in standard errors. Places may lead.
+
+        The error comes from each person's own part in the step, so it allows for uneven people.
+        """
+        steps = (np.arange(DAYS_KEPT) >= DAYS_KEPT - np.array(LAGS)[:, None]).astype(float)
+        pull = self.design @ weekend
+        overlap = pull @ steps.T / np.maximum(pull @ weekend, TINY)[..., None]
+        contrasts = steps - overlap[..., None] * weekend
+        left, whole = (((c @ self.design) * c).sum(-1)[..., None] for c in (contrasts, steps))
+        variances = self.squares * np.maximum(left, 0) / np.maximum(whole, TINY)
+        return np.asarray(contrasts @ self.sums / np.sqrt(variances + TINY))
 
     def attenuation(self) -> tuple[float, float]:
         """How far a person's score moves when they change sides: at least, and at most.
@@ -77,10 +104,8 @@ class Moments:
         At most, all that lastingly tells people's scores apart is their party. If the scores are
         calibrated, the move is their variance as a part of the variance of party itself.
         """
-        count = self.totals.sum()
-        shares = self.totals / count
+        shares, variance = self.totals / self.totals.sum(), self.variance
         ceiling = 1 - shares @ shares + TINY
-        variance = self.total_squares.sum() / count - shares @ shares
         most = np.sqrt(max(variance - self.noise.sum(), 0) / ceiling)
         calibrated = max(variance / ceiling, TINY)
         return float(min(calibrated, most) or calibrated), float(most or calibrated)
@@ -96,16 +121,10 @@ def tally(window: Window, regions: int) -> Tally:
     return {name: np.array([getattr(place, name) for place in places]) for name in names}
 
 
-def z_scores(sums: Floats, squares: Floats) -> Floats:
-    """The step at each lag, over the root of each person's squared part in it. Places first."""
-    after = sums[..., ::-1, :].cumsum(-2)[..., np.array(LAGS) - 1, :]
-    return np.asarray(after / np.sqrt(squares + TINY))
-
-
 def evidence(z: Floats) -> Floats:
     """The log e-value of a rise: a half-normal mixture of self-normalised martingales.
 
-    It holds for any symmetric noise, however uneven between people (de la Peña, 1999).
+    It holds for any symmetric noise that is independent between people (de la Peña, 1999).
 
     >>> np.exp(evidence(np.array([0.0, 4.0]))).round(1).tolist()
     [0.2, 859.6]

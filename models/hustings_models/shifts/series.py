@@ -1,27 +1,61 @@
 """A step in a daily series that also has weekends and news days, which move everyone at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hustings_models.arrays import Floats, Mask
 
 FEWEST_DAYS_BEFORE = 3
-DEGREES = 4
-"""Of the Student's t that a day's error follows: no single day can prove much."""
+DAYS_CHAINED = 29
+SURPRISES, SURPRISE = 0.05, 3.0
+"""So many days are out of all proportion: a Cauchy of this scale. No one day can prove much."""
 NEWS = np.array([0, 0.7, 1.5, 3, 6, 12, 24])
 """The usual news, in standard errors of sampling. Each size is as likely beforehand."""
-STEPS = np.geomspace(1, 16, 9)
-BASELINES = np.linspace(-5, 5, 31)
+STEPS = np.geomspace(0.8, 12, 8)
+BASELINES = np.linspace(-3, 3, 41)
 """Both in standard deviations of a day, with its news."""
 
 
 @dataclass(frozen=True)
 class Series:
     values: Floats
+    """By day, oldest first, and by party until one is chosen."""
     variances: Floats
     """Of sampling alone; infinite for a day that must be left out."""
     weekend: Mask
+
+    def party(self, party: int, sign: int = 1) -> "Series":
+        return Series(sign * self.values[:, party], self.variances[:, party], self.weekend)
+
+    def last(self, days: int) -> "Series":
+        return Series(self.values[-days:], self.variances[-days:], self.weekend[-days:])
+
+    def __sub__(self, other: "Series") -> "Series":
+        variances = self.variances + other.variances
+        return replace(self, values=self.values - other.values, variances=variances)
+
+    def then(self, window: "Series") -> "Series":
+        """The next day's window, and before it the days that have left it.
+
+        Those were scored by earlier models, so they are moved by as much as the days in common
+        have moved: weekdays and weekends apart, since a new model may see weekends differently.
+        """
+        shared = len(window.values) - 1
+        moves = window.values[:-1] - self.values[-shared:]
+        weights = 1 / (window.variances[:-1] + self.variances[-shared:])
+        values, variances = self.values[:-shared].copy(), self.variances[:-shared].copy()
+        for kind in False, True:
+            common, older = window.weekend[:-1] == kind, self.weekend[:-shared] == kind
+            if weights[common].any():
+                values[older] += np.average(moves[common], 0, weights[common])
+            else:
+                variances[older] = np.inf
+        return Series(
+            np.concatenate([values, window.values]),
+            np.concatenate([variances, window.variances]),
+            np.concatenate([self.weekend[:-shared], window.weekend]),
+        ).last(DAYS_CHAINED)
 
     def evidence(self, lag: int) -> float:
         """The log Bayes factor of a rise over the last `lag` days, against no step.
@@ -41,8 +75,7 @@ class Series:
                 values = self.values[days] - np.median(self.values[days & ~after])
                 errors = values - unit * (BASELINES[:, None] + steps * after[days])
                 variances = news + self.variances[days]
-                densities = (DEGREES + 1) * np.log1p(errors**2 / variances / DEGREES)
-                fit = -(densities + np.log(variances)).sum(-1) / 2 + np.log(unit[..., 0])
+                fit = _log_density(errors, variances).sum(-1) + np.log(unit[..., 0])
                 fits += np.logaddexp.reduce(fit, axis=-1)
         by_step = np.logaddexp.reduce(fits, axis=0)
         return float(np.logaddexp.reduce(by_step[1:]) - np.log(len(STEPS)) - by_step[0])
@@ -68,3 +101,10 @@ class Series:
     def _days(self, lag: int) -> tuple[Mask, Mask]:
         usable = np.isfinite(self.variances)
         return usable, usable & (np.arange(len(usable)) >= len(usable) - lag)
+
+
+def _log_density(errors: Floats, variances: Floats) -> Floats:
+    squares = errors**2 / variances
+    usual = np.exp(-np.minimum(squares, 100) / 2) / np.sqrt(2 * np.pi)
+    surprising = SURPRISE / np.pi / (SURPRISE**2 + squares)
+    return np.log(((1 - SURPRISES) * usual + SURPRISES * surprising) / np.sqrt(variances))

@@ -10,83 +10,98 @@ from typing import Self
 import numpy as np
 from scipy.special import gammaln
 
-from hustings_models.arrays import Floats, Ints, Tally
-from hustings_models.shifts.window import LAGS, Window, split
+from hustings_models.arrays import Floats, Tally
+from hustings_models.shifts import defection
+from hustings_models.shifts.level import Moments
+from hustings_models.shifts.sides import Sides
+from hustings_models.shifts.window import LAGS, Window
 
-DOUBT = 0.02
-"""Added to a score before its log is taken, so that one overconfident day settles nothing."""
 GRADES, GRADES_PER_DOUBLING, WEAKEST = 32, 3, 2.0**-6
 """Conviction, in log odds, is counted in grades of equal ratio."""
 SUREST = np.array([0.5, 0.25, 0.1, 0.03])
 """Switching is counted among each of these surest parts of the people."""
 DAYS_REMEMBERED = 30
 FEWEST_DAYS_REMEMBERED = 3
+SETTLED, LIKE_MODEL = 3, 1.15
+"""A model's jitter is measured up to this many days ago, and earlier models with less are unlike."""
+SPIKES = np.array([1.3, 2, 4])
 STEADINESS = 10.0
 """The gamma shape of the rate from day to day: it may stray by a third without a cause."""
 
 
-def tally(window: Window) -> Tally:
+def tally(window: Window, sides: Sides) -> Tally:
     """People by lag, grade of conviction, party before and party after."""
-    parties = window.scores.shape[1]
-    logs = np.log(window.scores * np.float32(1 / DOUBT) + np.float32(1))
-    before, after = split(logs)
-    (was, was_lead), (now, now_lead) = _favourites(before), _favourites(after)
-    conviction = np.maximum(np.minimum(was_lead, now_lead), np.float32(WEAKEST))
-    grades = np.ceil(np.log2(conviction / WEAKEST) * GRADES_PER_DOUBLING).astype(np.int32)
-    cells = (np.minimum(grades, GRADES) * parties + was) * parties + now
+    parties = sides.before.shape[1]
+    ratios = np.maximum(sides.conviction, np.float32(WEAKEST)) / WEAKEST
+    grades = np.ceil(np.log2(ratios) * GRADES_PER_DOUBLING).astype(np.int32)
+    cells = (np.minimum(grades, GRADES) * parties + sides.was) * parties + sides.now
     counts = [np.bincount(row, minlength=(GRADES + 1) * parties**2) for row in cells]
     shape = len(LAGS), GRADES + 1, parties, parties
-    return {"switches": np.reshape(counts, shape)[:, 1:].astype(float)}
-
-
-def _favourites(sums: Floats) -> tuple[Ints, Floats]:
-    """The best party along the second axis, and its lead over the next."""
-    best, second = sums[:, 0], np.zeros_like(sums[:, 0])
-    party = np.zeros(best.shape, np.int8)
-    for other in range(1, sums.shape[1]):
-        party = np.maximum(party, (sums[:, other] > best) * np.int8(other))
-        second = np.maximum(second, np.minimum(best, sums[:, other]))
-        best = np.maximum(best, sums[:, other])
-    return party, best - second
+    days, active = window.scores[:-SETTLED], window.active[:-SETTLED]
+    moves, running = ((days[1:] - days[:-1]) ** 2).sum(1), active[1:] & active[:-1]
+    return {
+        "switches": np.reshape(counts, shape)[:, 1:].astype(float),
+        "jitter": np.array([(moves * running).sum(dtype=float), np.count_nonzero(running)]),
+    }
 
 
 @dataclass(frozen=True)
 class Habit:
     """How people switched on recent days, oldest first."""
 
+    jitters: Floats
+    """By day: how much that day's model let a person's scores differ from one day to the next."""
     cuts: Floats
     """Days by lags by `SUREST`: the grade above which those people lay."""
     counts: Floats
     """The same, by party before and party after."""
+    defections: Floats
+    """Days by lags by party left by party joined."""
 
     @classmethod
     def blank(cls, parties: int) -> Self:
         shape = 0, len(LAGS), len(SUREST)
-        return cls(np.zeros(shape), np.zeros((*shape, parties, parties)))
-
-    def then(self, switches: Floats) -> "Habit":
-        cuts = _cuts(switches)
-        return Habit(
-            np.concatenate([self.cuts, [cuts]])[-DAYS_REMEMBERED:],
-            np.concatenate([self.counts, [_above(switches, cuts)]])[-DAYS_REMEMBERED:],
+        pairs = parties, parties
+        return cls(
+            np.zeros(0), np.zeros(shape), np.zeros(shape + pairs), np.zeros(shape[:2] + pairs)
         )
 
-    def evidence(self, switches: Floats) -> Floats:
+    def then(self, tally: Tally) -> "Habit":
+        switches, cuts = tally["switches"], _cuts(tally["switches"])
+        return Habit(
+            np.append(self.jitters, _jitter(tally))[-DAYS_REMEMBERED:],
+            np.concatenate([self.cuts, [cuts]])[-DAYS_REMEMBERED:],
+            np.concatenate([self.counts, [_above(switches, cuts)]])[-DAYS_REMEMBERED:],
+            np.concatenate([self.defections, [tally["defections"]]])[-DAYS_REMEMBERED:],
+        )
+
+    def evidence(self, tally: Tally) -> Floats:
         """The log Bayes factor of a spike, by lag, party left and party joined."""
-        parties = switches.shape[-1]
-        evidence = np.zeros((len(LAGS), parties, parties))
+        switches, evidence = tally["switches"], np.zeros_like(tally["defections"])
+        alike = self.jitters * LIKE_MODEL > _jitter(tally)
         for row, (lag, cuts) in enumerate(zip(LAGS, _cuts(switches), strict=True)):
-            past = self.counts[: max(len(self.counts) - lag + 1, 0), row]
-            days = np.flatnonzero(past.any((1, 2, 3)))
+            before = np.arange(len(alike)) <= len(alike) - lag
+            days = np.flatnonzero(alike & before & self.counts[:, row].any((1, 2, 3)))
             if len(days) >= FEWEST_DAYS_REMEMBERED:
                 # A sharper model raises today's cuts and a quiet day lowers them. Under the higher
                 # of today's and the usual, neither looks like switching.
                 cuts = np.maximum(cuts, self.cuts[days, row].mean(0))
                 counts = _above(switches[row, None], cuts[None])[0]
                 # Windows overlap, so the same person is counted on several days running.
-                by_part = _spike(counts, past.sum(0) / min(np.sqrt(lag), len(days)))
+                past = self.counts[days, row].sum(0) / min(np.sqrt(lag), len(days))
+                by_part = _spike(counts, past, lasting=lag >= SETTLED)
                 evidence[row] = np.logaddexp.reduce(by_part) - np.log(len(SUREST))
+                if row >= defection.SHORTEST:
+                    earlier, following = self.defections[days, row], switches[row].sum((0, 2))
+                    few = defection.evidence(tally["defections"][row], earlier, following)
+                    evidence[row] = np.logaddexp(evidence[row], few) - np.log(2)
         return evidence
+
+
+def _jitter(tally: Tally) -> float:
+    squares, pairs = tally["jitter"]
+    variance = Moments.within(tally, np.ones(len(tally["sums"]), bool)).variance
+    return float(squares / pairs / variance) if pairs and variance > 0 else np.nan
 
 
 def _cuts(switches: Floats) -> Floats:
@@ -100,7 +115,7 @@ def _above(switches: Floats, cuts: Floats) -> Floats:
     return np.asarray(np.einsum("ksg,kgab->ksab", parts, switches))
 
 
-def _spike(counts: Floats, past: Floats) -> Floats:
+def _spike(counts: Floats, past: Floats, lasting: bool) -> Floats:
     """Compare the counts with a rate like the past's, and with one several times as high."""
     parties = counts.shape[-1]
     moved = past.sum((1, 2)) - past.trace(axis1=1, axis2=2)
@@ -108,11 +123,14 @@ def _spike(counts: Floats, past: Floats) -> Floats:
     # Each pair's own record is shrunk to that of all pairs, which counts as one switcher.
     rates = (past + 1) / (past.sum(2, keepdims=True) + 1 / any_pair)
     expected = rates * counts.sum(2, keepdims=True) + 1e-9
-    # News that pushes people one way also holds back those who would have strayed the other.
-    expected *= np.maximum((expected + 2) / (counts + 2), 1).swapaxes(1, 2)
+    # News that pushes people one way also holds back those who would have strayed the other. And
+    # more straying both ways may be a day that the model reads badly, until it has lasted.
+    reverse = ((expected + 2) / (counts + 2)).swapaxes(1, 2)
+    expected *= np.maximum(reverse, 1 if lasting else 1 / reverse)
     counts = np.maximum(counts, expected * (expected > 1))  # a lull is no spike
     usual = _negative_binomial(counts, expected, 1 / (1 / (past + 1) + 1 / STEADINESS))
-    return _negative_binomial(counts, 4 * expected + 3, np.array(2.0)) - usual
+    spikes = _negative_binomial(counts, np.multiply.outer(SPIKES, expected + 1), np.array(3.0))
+    return np.asarray(np.logaddexp.reduce(spikes) - np.log(len(SPIKES)) - usual)
 
 
 def _negative_binomial(counts: Floats, mean: Floats, shape: Floats) -> Floats:

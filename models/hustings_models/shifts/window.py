@@ -9,7 +9,7 @@ import numpy as np
 from hustings_models.arrays import Floats, Ints, Mask, Users
 from hustings_models.counts import DAYS_KEPT, NO_REGION, Scores
 
-LAGS = (1, 2, 3, 6, 9)
+LAGS = (1, 2, 3, 5, 7, 10)
 """Each test compares this many latest days ("after") with the rest of the window ("before")."""
 
 
@@ -55,7 +55,7 @@ def split(days: Floats) -> tuple[Floats, Floats]:
 
     >>> before, after = split(np.arange(15.0))
     >>> before.tolist(), after.tolist()
-    ([91.0, 78.0, 66.0, 36.0, 15.0], [14.0, 27.0, 39.0, 69.0, 90.0])
+    ([91.0, 78.0, 66.0, 45.0, 28.0, 10.0], [14.0, 27.0, 39.0, 60.0, 77.0, 95.0])
     """
     after = np.empty((len(LAGS), *days.shape[1:]), days.dtype)
     total = np.zeros_like(days[0])

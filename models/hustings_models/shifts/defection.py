@@ -1,0 +1,43 @@
+"""The defection test: has a fifth of a small party's following gone over to another party?
+
+Three or four people are too few for a mean or a rate, but each of them can be very clear. This is
+the mixture of Xie and Siegmund's "Sequential multi-sensor change-point detection": the product,
+over people, of the likelihood ratio that each one has defected with some small chance.
+"""
+
+import numpy as np
+
+from hustings_models.arrays import Floats, Tally
+from hustings_models.shifts.sides import Sides
+from hustings_models.shifts.window import LAGS
+
+CHANCE = 0.2
+SHORTEST = LAGS.index(5)
+"""One person's evidence takes days to build."""
+SHARPNESS = 1.4
+"""A floor under the scores flattens their logs, and this gives it back."""
+LARGEST_FOLLOWING = 200
+"""Scores are only roughly likelihoods, and over more people the error would add up to evidence."""
+
+
+def tally(sides: Sides) -> Tally:
+    """The log likelihood ratio by lag, party left and party joined."""
+    parties = sides.before.shape[1]
+    ratios = np.zeros((len(LAGS), parties, parties))
+    for row in range(SHORTEST, len(LAGS)):
+        # The floor keeps exp within float32, and no one person's ratio decisive.
+        past, now = (
+            np.exp(np.maximum(SHARPNESS * (sums[row] - sums[row].max(0)), -12))
+            for sums in (sides.before, sides.after)
+        )
+        home = (sides.was[row] == np.arange(parties)[:, None]) & (sides.conviction[row] > 0)
+        gains = CHANCE * (now - (now * home).sum(0)) / (past * now).sum(0) * home.any(0)
+        ratios[row] = home.astype(float) @ np.log1p(gains).T.astype(float)
+    return {"defections": ratios}
+
+
+def evidence(ratios: Floats, earlier: Floats, following: Floats) -> Floats:
+    """One lag's log ratios, less twice what the same pair, or the mean pair, has reached before."""
+    typical = np.logaddexp.reduce(earlier.ravel()) - np.log(earlier.size)
+    excess = ratios - 2 * np.maximum(np.maximum(earlier.max(0), ratios.T), max(typical, 0))
+    return np.where(following[:, None] <= LARGEST_FOLLOWING, excess, -np.inf)
