@@ -1,7 +1,8 @@
 """A chained index of support: each day's panelists against their own earlier days.
 
 Who happens to be online, and what each of them always reads, cancel out. So does a new model,
-because both sides of every comparison are scored by the same one.
+because both sides of every comparison are scored by the same one. Weekdays and weekends make
+a chain each.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hustings_models.arrays import Floats, Tally
+from hustings_models.arrays import Floats, Mask, Tally
 from hustings_models.browsing.turnover import LAGS, meet, with_nation
 from hustings_models.counts import Scores
 from hustings_models.polls.shares import TINY
@@ -17,12 +18,14 @@ from hustings_models.polls.shares import TINY
 DAYS_CHAINED = 120
 
 
-def tally(scores: Sequence[Scores], weights: Floats, rows: int) -> Tally:
-    """`weights` are the panel weights of the last day's panelists."""
+def tally(scores: Sequence[Scores], weekends: Mask, weights: Floats, rows: int) -> Tally:
+    """`weekends` goes with `scores`, and `weights` with the last day's panelists."""
     today = scores[-1]
     seen = np.zeros((LAGS, len(weights)))
     before = np.zeros(today.confidences.shape[::-1])
     for lag, other in enumerate(reversed(scores[:-1])):
+        if weekends[-2 - lag] != weekends[-1]:
+            continue
         here, there = meet(today.users, other.users)
         seen[lag, here] = 1
         before[:, here] += other.confidences.T.take(there, axis=1)
@@ -47,23 +50,26 @@ class Chain:
     """The effective number of panelists behind each link; 0 where there is none."""
     scatter: Floats
     """Days by parties: the variance of one panelist's link."""
+    weekends: Mask
 
     @staticmethod
     def empty(rows: int, parties: int) -> "Chain":
-        return Chain(np.zeros((0, rows, parties)), np.zeros((0, rows)), np.zeros((0, parties)))
+        index = np.zeros((0, rows, parties))
+        return Chain(index, np.zeros((0, rows)), np.zeros((0, parties)), np.zeros(0, bool))
 
-    def then(self, sums: Tally, gain: float) -> "Chain":
+    def then(self, sums: Tally, weekend: bool, gain: float) -> "Chain":
         """One day longer. `gain` turns a change in confidence into a change in share."""
-        earlier = self.index[::-1][:LAGS]
-        if len(earlier) < LAGS:
-            earlier = np.concatenate([earlier, np.zeros((LAGS - len(earlier), *earlier.shape[1:]))])
-        trust = sums["lags"].sum(1)
-        linked = gain * sums["change"] + np.einsum("rl,lrp->rp", sums["lags"], earlier)
-        index = np.where(trust[:, None] > 0, linked / np.maximum(trust, TINY)[:, None], earlier[0])
-        squared = np.maximum(sums["trust squared"], TINY)
-        people = trust**2 / squared
-        if not self.people.any():  # the first day is the one that the others are measured from
+        earlier, alike = self.index[::-1][:LAGS], self.weekends == weekend
+        trust, squared = sums["lags"].sum(1), np.maximum(sums["trust squared"], TINY)
+        base = np.einsum("rl,lrp->rp", sums["lags"][:, : len(earlier)], earlier)
+        index = (base + gain * sums["change"]) / np.maximum(trust, TINY)[:, None]
+        if alike.any():
+            index = np.where(trust[:, None] > 0, index, self.index[alike][-1])
+        people = trust**2 / squared * (gain > 0)
+        if not self.people[alike].any():  # the day that the others are measured from
             people = np.where(people > 0, people, sums["users"])
-        day = index, people, gain**2 * sums["scatter"] / squared[-1]
-        whole = zip((self.index, self.people, self.scatter), day, strict=True)
-        return Chain(*(np.concatenate([old, [new]])[-DAYS_CHAINED:] for old, new in whole))
+        day = index, people, gain**2 * sums["scatter"] / squared[-1], weekend
+        whole = zip((self.index, self.people, self.scatter, self.weekends), day, strict=True)
+        return Chain(
+            *(np.concatenate([old, np.array([new])])[-DAYS_CHAINED:] for old, new in whole)
+        )

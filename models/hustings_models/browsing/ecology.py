@@ -3,50 +3,66 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import expit, logsumexp, softmax
 
 from hustings_models.arrays import Floats, Ints
-from hustings_models.polls.shares import by_region
+from hustings_models.polls.average import Opinion
+from hustings_models.polls.shares import TINY, by_region
 
-REGIONALITY = {0.0: 0.3, 0.04: 0.25, 0.08: 0.2, 0.16: 0.15, 0.3: 0.07, 0.6: 0.03}
+# Habits have a variance of 1 within regions, which is the unit of all these.
+STRAYS = {0.0: 0.3, 0.04: 0.25, 0.08: 0.2, 0.16: 0.15, 0.3: 0.07, 0.6: 0.03}
 """How far a habit's regional means stray for reasons of their own, with a prior for each."""
+CONFOUNDING = 0.2
+"""How much of that straying may follow the polls all the same, as town and country do."""
 GAPS = (0.1, 0.6, 1.2)
 """How far parties differ in a habit: the first if it is not political, else one of the others."""
-POLL_NOISE = 0.025
+WIDEST = 0.4
+"""Party is not believed to explain more of one habit than this, as a correlation."""
+ODDS = 0.37
+"""The prior odds that one of the strongest habits is political."""
 
 
 @dataclass(frozen=True)
 class Gaps:
     gaps: Floats
-    """Parties by habits: each party's mean, if the habit is political."""
-    evidence: Floats
-    """The log Bayes factor for each habit's being political."""
+    """Habits by parties: each party's expected mean."""
+    evidence: float
+    """The log Bayes factor for one habit's being political, against none."""
 
 
-def find_gaps(habits: Floats, regions: Ints, shares: Floats) -> Gaps:
-    """Bayesian regression of each habit on the polls. Habits have variance 1 within regions."""
-    sizes = np.bincount(regions % len(shares), minlength=len(shares))
-    means = by_region(habits, regions, len(shares))[sizes > 0] / sizes[sizes > 0, None]
-    polls, sizes = shares[sizes > 0], sizes[sizes > 0]
-    fits = [
-        [_regress(means, polls, 1 / sizes + stray**2, gap) for stray in REGIONALITY] for gap in GAPS
-    ]
-    slopes = np.array([[slope for slope, _ in row] for row in fits])
-    likelihood = np.array([[value for _, value in row] for row in fits])
-    likelihood += np.log(list(REGIONALITY.values()))[:, None]
-    political = softmax(likelihood[1:], axis=(0, 1))
-    gaps = np.einsum("gsh,gsph->ph", political, slopes[1:])
-    evidence = logsumexp(likelihood[1:], axis=(0, 1)) - logsumexp(likelihood[0], axis=0)
-    return Gaps(gaps - sizes @ polls / sizes.sum() @ gaps, evidence - np.log(len(GAPS) - 1))
+def find_gaps(habits: Floats, strengths: Floats, regions: Ints, polled: Opinion) -> Gaps:
+    """A Bayesian regression of each habit on the polls, under a prior that few are political."""
+    sizes = np.bincount(regions % len(polled.share), minlength=len(polled.share))
+    seen = sizes > 0
+    means = by_region(habits, regions, len(sizes))[seen] / sizes[seen, None]
+    polls, doubt, sizes = polled.share[seen], polled.own[seen].mean(1), sizes[seen]
+    nation = sizes @ polls / sizes.sum()
+    contrast = np.sqrt((sizes @ (polls - nation) ** 2).sum() / sizes.sum()) + 1e-3
+
+    slopes = np.zeros((len(GAPS), len(STRAYS), len(nation), len(strengths)))
+    fits = np.zeros((len(GAPS), len(STRAYS), len(strengths)))
+    for row, gap in enumerate(GAPS):
+        for column, (stray, prior) in enumerate(STRAYS.items()):
+            width = gap**2 + (CONFOUNDING * stray / contrast) ** 2
+            slope, fit = _regress(means, polls, 1 / sizes + stray**2 + gap**2 * doubt, width)
+            slopes[row, column], fits[row, column] = slope * gap**2 / width, fit + np.log(prior)
+    factors = logsumexp(fits[1:], axis=(0, 1)) - np.log(len(GAPS) - 1) - logsumexp(fits[0], axis=0)
+    gaps = np.einsum("gsh,gsph->hp", softmax(fits[1:], axis=(0, 1)), slopes[1:])
+    gaps -= (gaps @ nation)[:, None]
+
+    odds = ODDS * (strengths / strengths[:6].mean()) ** 2
+    plausible = np.minimum(1, WIDEST / np.sqrt(gaps**2 @ nation + TINY))
+    belief = expit(factors + np.log(odds)) * plausible
+    return Gaps(gaps * belief[:, None], float(logsumexp(factors, b=odds / odds.sum())))
 
 
-def _regress(means: Floats, polls: Floats, noise: Floats, gap: float) -> tuple[Floats, Floats]:
+def _regress(means: Floats, polls: Floats, noise: Floats, width: float) -> tuple[Floats, Floats]:
     """The posterior slopes and the log marginal likelihood, with a flat prior on the intercept."""
-    weights = 1 / (noise + (gap * POLL_NOISE) ** 2)
+    weights = 1 / noise
     x, y = (values - weights @ values / weights.sum() for values in (polls, means))
-    precision = x.T @ (weights[:, None] * x) + np.eye(x.shape[1]) / gap**2
+    precision = x.T @ (weights[:, None] * x) + np.eye(x.shape[1]) / width
     moments = x.T @ (weights[:, None] * y)
     slopes = np.linalg.solve(precision, moments)
     misfit = weights @ y**2 - (moments * slopes).sum(0)
-    volume = np.linalg.slogdet(precision * gap**2)[1] + np.log(weights.sum())
+    volume = np.linalg.slogdet(precision * width)[1] + np.log(weights.sum())
     return slopes, (np.log(weights).sum() - volume - misfit) / 2

@@ -14,12 +14,16 @@ RATE = 0.3
 
 
 def fit(model: Logistic, examples: Sparse, labels: Floats, rate: float) -> Logistic:
-    """A pass of River's training. Two parties are mirror images, and need only one model."""
-    if labels.shape[1] > 2:
-        return model.learn(examples, labels, rate, intercept_rate=rate / 10)
-    second = Logistic(2 * model.weights[:, 1:], 2 * model.intercepts[1:])
-    second = second.learn(examples, labels[:, 1:], rate, intercept_rate=rate / 10)
-    return Logistic(second.weights * [-0.5, 0.5], second.intercepts * [-0.5, 0.5])
+    """A pass of River's training, for each party against the rest.
+
+    The result is scaled to suit a softmax. Two parties are mirror images, and need one model.
+    """
+    parties = labels.shape[1]
+    scale, own = (parties - 1) / parties, slice(parties == 2, None)
+    rivals = Logistic(model.weights[:, own] / scale, model.intercepts[own] / scale)
+    rivals = rivals.learn(examples, labels[:, own], rate, intercept_rate=rate / 10)
+    signs = scale * np.array([-1, 1] if parties == 2 else [1])
+    return Logistic(rivals.weights * signs, rivals.intercepts * signs)
 
 
 def train(

@@ -1,34 +1,55 @@
 """Habits: the few ways in which neighbours' browsing differs most."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from hustings_models.arrays import Floats, Ints, Sparse
 from hustings_models.polls.shares import TINY, by_region
 
+HABITS = 20
 SPARE = 8
 STEPS = 4
+
+
+@dataclass(frozen=True)
+class Habits:
+    loadings: Floats
+    """Features by habits, scaled to give each habit a variance of 1 within regions."""
+    strengths: Floats
+    """The part of each habit's variance that stands above the noise."""
 
 
 def within_regions(values: Floats, regions: Ints, rows: int) -> Floats:
     """Each row less the mean of its region."""
     sizes = np.maximum(np.bincount(regions % rows, minlength=rows), 1)
-    return np.asarray(values - (by_region(values, regions, rows) / sizes[:, None])[regions])
+    means = by_region(values, regions, rows) / sizes[:, None]
+    return np.asarray(values - means.astype(values.dtype)[regions])
 
 
-def find_habits(vectors: Sparse, scale: Floats, regions: Ints, rows: int, most: int) -> Floats:
-    """The principal components within regions, as features by habits, by subspace iteration.
+def find_habits(vectors: Sparse, scale: Floats, regions: Ints, rows: int) -> Habits:
+    """The principal components within regions of the scaled features, by subspace iteration.
 
     People of different parties live side by side, so party is among these if it shows at all. A
     local paper is not, however well it tells one region's poll from another's.
     """
-    width = min(most + SPARE, len(scale))
-    basis = np.random.default_rng(0).normal(size=(len(scale), width))
+    vectors, scale = vectors.astype(np.float32), scale[:, None]
+    basis = scale * np.random.default_rng(0).normal(size=(len(scale), HABITS + SPARE))
     for _ in range(STEPS):
-        scores = within_regions(vectors @ (scale[:, None] * basis), regions, rows)
-        basis = np.linalg.qr(scale[:, None] * (vectors.T @ scores))[0]
-    basis = scale[:, None] * basis
-    scores = within_regions(vectors @ basis, regions, rows)
-    variances, rotation = np.linalg.eigh(scores.T @ scores / len(scores))
-    strongest = np.flatnonzero(variances > TINY)[::-1][:most]
-    habits = basis @ rotation[:, strongest] / np.sqrt(variances[strongest])
-    return np.asarray(habits * np.where(habits.sum(0) < 0, -1, 1))
+        scores = within_regions(vectors @ basis.astype(np.float32), regions, rows)
+        basis = scale * (vectors.T @ scores)
+        basis = scale * (basis @ whitening(basis)[0])
+    scores = within_regions(vectors @ basis.astype(np.float32), regions, rows)
+    rotation, variances = whitening(scores / np.sqrt(len(scores)))
+    variances = variances[:HABITS]
+    noise = 0.9 * variances.min(initial=np.inf)
+    return Habits(basis @ rotation[:, :HABITS], 1 - noise / variances)
+
+
+def whitening(columns: Floats) -> tuple[Floats, Floats]:
+    """What makes the columns orthonormal, and the sum of squares along each new one, largest
+    first. Directions in which there is only rounding error are dropped."""
+    columns = columns.astype(np.float64)
+    squares, rotation = np.linalg.eigh(columns.T @ columns)
+    kept = np.flatnonzero(squares > 1e-8 * squares.max(initial=0) + TINY)[::-1]
+    return rotation[:, kept] / np.sqrt(squares[kept]), squares[kept]

@@ -1,6 +1,6 @@
 """How opinion really moved, given a noisy daily index.
 
-The nation drifts, may take one sudden step, and browses differently at weekends. Regions follow
+The nation drifts, and may take one sudden step. Regions follow
 it, and stray as far as their panelists show. Each of these is a Gaussian prior, and the answer
 averages over their sizes by how well each fits.
 """
@@ -21,7 +21,6 @@ PACES = np.array([0.3, 1.0, 3.0])
 NEWS = (0.0, 0.005, 0.015, 0.05)
 """How far a day's news may move everybody's reading without moving their vote."""
 STEP, STEPS_A_DAY = 0.03, 0.01
-WEEKEND = 0.1
 UNEVENNESS = 0.3
 """How much more or less than the nation a region may swing."""
 WAVES = 6
@@ -35,11 +34,9 @@ class Movement:
     """By days: the variance of the nation's change from that day to the last."""
     regional: Floats
     """Days by regions: the same for each region's own change."""
-    weekend: Floats
-    """By parties: how much higher the index is at weekends."""
 
 
-def smooth(chain: Chain, weekends: Mask, nation: Floats) -> Movement:
+def smooth(chain: Chain, nation: Floats) -> Movement:
     """`nation` holds the parties' shares, roughly, which set the scale of their movements."""
     freedom = len(nation) - 1
     spread = max(4 * nation @ (1 - nation), TINY)
@@ -48,12 +45,12 @@ def smooth(chain: Chain, weekends: Mask, nation: Floats) -> Movement:
     measured = np.median(scatter[scatter > 0]) if scatter.any() else np.inf
     noise = np.where(scatter > 0, scatter, measured) / spread
     precision, index = chain.people / noise[:, None], chain.index / scale
-    path, national, weekend = _national(index[:, -1], precision[:, -1], weekends)
-    strays, regional = _regional(index - index[:, -1:], precision, path)
-    return Movement(scale * (path[:, None] + strays), national, regional, scale * weekend)
+    path, national = _national(index[:, -1], precision[:, -1], chain.weekends)
+    strays, regional = _regional(index - index[:, -1:], precision, chain.weekends, path)
+    return Movement(scale * (path[:, None] + strays), national, regional)
 
 
-def _national(index: Floats, precision: Floats, weekends: Mask) -> tuple[Floats, Floats, Floats]:
+def _national(index: Floats, precision: Floats, weekends: Mask) -> tuple[Floats, Floats]:
     """Gaussian processes, where a step on any one day is a rank-one update. Time runs backwards
     from the last day, so that the path is 0 there."""
     days, freedom = len(index), index.shape[1] - 1
@@ -61,7 +58,7 @@ def _national(index: Floats, precision: Floats, weekends: Mask) -> tuple[Floats,
     pace, news = np.array(list(product(PACES, NEWS))).T
     drift = (pace * NATIONAL_DRIFT)[:, None, None] ** 2 * np.minimum.outer(ages, ages)
     noise = 1 / (precision + TINY) + news[:, None] ** 2
-    nuisance = 1 + WEEKEND**2 * np.outer(weekends, weekends)
+    nuisance = weekends[:, None] == weekends  # each of the two chains starts where it happens to
     covariance = drift + nuisance + noise[:, None] * np.eye(days)
     inverse = np.linalg.inv(covariance)
     solved = inverse @ index
@@ -80,24 +77,26 @@ def _national(index: Floats, precision: Floats, weekends: Mask) -> tuple[Floats,
     smoothing = np.einsum("htt->ht", drift) - ((drift @ inverse) * drift).sum(2)
     variance = odds.sum(1) @ smoothing + np.einsum("hs,hts->t", odds * doubt, shapes**2)
     variance += np.tensordot(odds, (paths - path) ** 2, 2).sum(1) / freedom
-    weekend = odds.sum(1) @ (weekends @ solved) - np.tensordot(odds * (weekends @ pull), sizes, 2)
-    return path, variance, WEEKEND**2 * weekend
+    return path, variance
 
 
-def _regional(strays: Floats, precision: Floats, national: Floats) -> tuple[Floats, Floats]:
+def _regional(
+    strays: Floats, precision: Floats, weekends: Mask, national: Floats
+) -> tuple[Floats, Floats]:
     """Bayesian regression on the slowest waves of a random walk and on the nation's own path."""
     days, freedom = len(strays), strays.shape[2] - 1
     ages, turns = np.arange(days)[::-1], (np.arange(WAVES) + 0.5) * np.pi
     waves = REGIONAL_DRIFT * np.sqrt(2 * days) * np.sin(np.outer(ages / days, turns)) / turns
     swing = UNEVENNESS * national[:, np.abs(national).sum(0).argmax()]
     shapes = PACES[:, None, None] * np.column_stack([waves, swing])
-    basis = np.concatenate([shapes, np.ones((len(PACES), days, 1))], axis=2)[:, None]
+    origins = np.broadcast_to(np.eye(2)[weekends.astype(int)], (len(PACES), days, 2))
+    basis = np.concatenate([shapes, origins], axis=2)[:, None]
     weighted = basis.mT * precision.T[:, None]
-    covariance = np.linalg.inv(weighted @ basis + np.eye(WAVES + 2))
+    covariance = np.linalg.inv(weighted @ basis + np.eye(WAVES + 3))
     moments = weighted @ strays.swapaxes(0, 1)
     sizes = covariance @ moments
     fits = (sizes * moments).sum((2, 3)) + freedom * np.linalg.slogdet(covariance)[1]
     odds = softmax(fits[:, :-1].sum(1) / 2)
-    paths = shapes[:, None] @ sizes[:, :, :-1]
-    variances = (shapes[:, None] @ covariance[..., :-1, :-1] * shapes[:, None]).sum(3)
+    paths = shapes[:, None] @ sizes[:, :, :-2]
+    variances = (shapes[:, None] @ covariance[..., :-2, :-2] * shapes[:, None]).sum(3)
     return np.tensordot(odds, paths, 1).swapaxes(0, 1), np.tensordot(odds, variances, 1).T

@@ -3,22 +3,26 @@
 import numpy as np
 
 from hustings_models.arrays import Floats, Ints
-from hustings_models.polls.shares import TINY, by_region, logarithm, softmax
+from hustings_models.polls.shares import TINY, logarithm, softmax
+
+STEPS = 12
 
 
-def fit_offsets(
-    margins: Floats, regions: Ints, shares: Floats, start: Floats | None = None, steps: int = 30
-) -> Floats:
-    """What to add to each region's margins so that its mean probabilities are its shares.
+def fit_offsets(margins: Floats, regions: Ints, shares: Floats) -> Floats:
+    """Each region's log prior, shifted so that the panel's mean probabilities match the polls.
 
-    This is Sinkhorn's scaling. A region without panelists keeps the logarithm of its shares.
+    The shift is the same for all regions, whose own few panelists need not split as they do.
     """
-    offsets = logarithm(shares) if start is None else start
-    wanted = shares * np.bincount(regions % len(shares), minlength=len(shares))[:, None]
-    for _ in range(steps):
-        found = by_region(softmax(margins + offsets[regions]), regions, len(shares))
-        offsets = offsets + np.log((wanted + TINY) / (found + TINY))
+    offsets = logarithm(shares)
+    wanted = shares[regions].sum(0) + TINY
+    for _ in range(STEPS):
+        offsets = offsets + np.log(wanted / (softmax(margins + offsets[regions]).sum(0) + TINY))
     return offsets
+
+
+def soft_labels(margins: Floats, regions: Ints, shares: Floats) -> Floats:
+    """Each panelist's probabilities, with the region's poll as the prior."""
+    return softmax(margins + fit_offsets(margins, regions, shares)[regions])
 
 
 def thresholds(margins: Floats, regions: Ints, shares: Floats) -> Floats:

@@ -1,11 +1,12 @@
 """The default method: polls give the level, and the same people's browsing gives the change."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from dataclasses import replace
+from datetime import date
 
 import numpy as np
 
-from hustings.engine.source import Estimate, Known
+from hustings.engine.source import Estimate, Known, Lesson, Review
 from hustings.engine.visits import tables
 from hustings.engine.visits.calendar import is_weekend, number
 from hustings.engine.visits.model import Fit, Learner, Model, Track
@@ -18,12 +19,21 @@ from hustings_models.browsing.chain import Chain
 from hustings_models.browsing.classifier import Classifier
 from hustings_models.browsing.features import content_order, select_features
 from hustings_models.browsing.movement import smooth
+from hustings_models.browsing.relabel import fit_offsets
 from hustings_models.browsing.sensitivity import gain
 from hustings_models.counts import History, Scores
+from hustings_models.logistic import Logistic
 from hustings_models.polls.average import Opinion, average
+from hustings_models.vocabulary import Vocabulary
 
+CONVINCING = np.log(2)
+"""The log Bayes factor below which the panel is not allowed to move the estimate."""
 GROWTH = 1.6
 """A young panel is trained again whenever its visits, or the regions polled, grow by this."""
+ADDS_NOTHING = (
+    "The browsing panel adds nothing: what people visit does not follow the regional polls clearly "
+    "enough to tell the parties apart, so the visits estimate is the poll average."
+)
 
 
 class Best(Visits):
@@ -37,17 +47,24 @@ class Best(Visits):
         vocabulary = select_features(panel.total, self.settings.features)
         counts = vocabulary.select(panel.total.matrix)
         order = content_order(counts, panel.total.regions)
-        logistic, bars, rounds = leaning.train(
-            counts[order], panel.total.regions[order], polled.share, self.settings.rounds
+        found = leaning.train(
+            counts[order], panel.total.regions[order], polled, self.settings.rounds
         )
-        classifier = Classifier(vocabulary, logistic, bars)
-        return Fit(classifier, gain=gain(classifier, panel.total, panel.days)), {"all": rounds}
+        classifier = _with_priors(vocabulary, found.logistic, panel, polled)
+        factor = gain(classifier, panel.total, panel.days) if found.evidence > CONVINCING else 0.0
+        return Fit(classifier, gain=factor, evidence=found.evidence), {"all": found.rounds}
+
+    def adjust(self, model: Model, panel: Panel, polled: Opinion) -> Model:
+        old = model.fit.weekday
+        classifier = _with_priors(old.vocabulary, old.logistic, panel, polled)
+        return replace(model, fit=replace(model.fit, weekday=classifier), polled=polled)
 
     def scores(self, model: Model, history: History) -> list[Scores]:
         return [model.fit.weekday.scores(counts) for counts in history.days]
 
     def tally(self, model: Model, history: History, scores: Sequence[Scores]) -> Tally:
-        links = chain.tally(scores, model.weights(history.days[-1]), self.places)
+        weekends = np.array([is_weekend(day, self.settings) for day in history.dates])
+        links = chain.tally(scores, weekends, model.weights(history.days[-1]), self.places)
         return links | turnover.tally(scores, self.places)
 
     def estimate(
@@ -55,10 +72,8 @@ class Best(Visits):
     ) -> Estimate[Track]:
         links = track.chain if track else Chain.empty(self.places, self.election.parties)
         path = track.path if track else links.index
-        links = links.then(tally, model.fit.gain)
-        days = [day - timedelta(back) for back in reversed(range(len(links.index)))]
-        weekends = np.array([is_weekend(day, self.settings) for day in days])
-        movement = smooth(links, weekends, model.polled.share[-1])
+        links = links.then(tally, is_weekend(day, self.settings), model.fit.gain)
+        movement = smooth(links, model.polled.share[-1])
         path = tracker.extend(path, movement)
         polls = allowed(self.campaign, known.polls, day)
         since = tracker.since(polls, number(day), path, movement)
@@ -67,3 +82,19 @@ class Best(Visits):
             variance = links.scatter[-1] / links.people[-1, :, None]
         readings = tables.readings(self.campaign, links.index[-1], variance, tally)
         return self.publish(opinion, Track(links, path), tally, day, readings)
+
+    def review(self, lesson: Lesson[Learner, Model]) -> Review:
+        if lesson.model is None:
+            return Review()
+        fit = lesson.model.fit
+        scores = {"informative": fit.gain > 0, "evidence": fit.evidence}
+        return Review(super().review(lesson).tables, scores, () if fit.gain else (ADDS_NOTHING,))
+
+
+def _with_priors(
+    vocabulary: Vocabulary, logistic: Logistic, panel: Panel, polled: Opinion
+) -> Classifier:
+    margins = Classifier(vocabulary, logistic, 0 * polled.share).margins(panel.total)
+    return Classifier(
+        vocabulary, logistic, -fit_offsets(margins, panel.total.regions, polled.share)
+    )
