@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta
 
 from hustings.campaign.section import Section
 
@@ -41,7 +41,9 @@ class AlertSettings(Section, frozen=True):
     false_alarm_rate: Annotated[float, Meta(gt=0, le=0.5)] = 0.05
     """The chance that a campaign in which nobody changes their mind raises any alert of a shift."""
     retry_hours: Annotated[float, Meta(ge=0, le=720)] = 24
-    subscribers: tuple[Subscriber, ...] = field(default=())
+    stale_days: Annotated[int, Meta(ge=0, le=3660)] = 3
+    """An alert is not sent if the source has already sealed more days than this after it."""
+    subscribers: tuple[Subscriber, ...] = ()
 
     def __post_init__(self) -> None:
         names = [subscriber.name for subscriber in self.subscribers]

@@ -1,0 +1,125 @@
+"""`hustings alerts`: what was raised, and whether it can reach its subscribers."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option, Typer
+
+from hustings.cli._options import CampaignPath, Json
+from hustings.errors import HustingsError, InputError
+
+if TYPE_CHECKING:
+    from hustings.campaign import Campaign
+    from hustings.store import Store
+
+FOLLOW_EVERY_S = 1
+
+app = Typer()
+alerts = Typer(help="Alerts and their subscribers.", no_args_is_help=True)
+app.add_typer(alerts, name="alerts")
+
+
+@alerts.command("list")
+def list_alerts(path: CampaignPath, json: Json = False) -> None:
+    """Show a live run's alerts, and what became of each delivery."""
+    from hustings.cli._progress import say
+    from hustings.inputs import load_campaign
+    from hustings.live.run import Run
+    from hustings.live.surroundings import reaching
+
+    campaign = load_campaign(path)
+    with reaching():
+        run = Run(campaign)
+        run.charter()
+        raised = _raised(campaign, run.store)
+    for alert in raised:
+        _show(alert, json)
+    if not raised:
+        say("No alerts.")
+
+
+@alerts.command()
+def follow(path: CampaignPath) -> None:
+    """Print a live run's alerts as JSON Lines, those so far and then each new one."""
+    from time import sleep
+
+    from hustings.inputs import load_campaign
+    from hustings.live.run import Run
+    from hustings.live.surroundings import REDIS_ERRORS, reaching
+
+    campaign, shown = load_campaign(path), set()
+    with reaching():
+        store = Run(campaign).store
+    while True:
+        try:
+            logs = [store.items(source, "alerts", dict) for source in campaign.sources]
+        except REDIS_ERRORS:
+            logs = []  # they keep until Redis is back
+        for alert in (alert for log in logs for alert in log if alert["id"] not in shown):
+            shown.add(alert["id"])
+            _show(alert, json=True)
+        sleep(FOLLOW_EVERY_S)
+
+
+@alerts.command()
+def test(
+    path: CampaignPath,
+    to: Annotated[str | None, Option(metavar="NAME", help="Only this subscriber.")] = None,
+) -> None:
+    """Send a test alert to each subscriber. Needs neither Kafka nor Redis."""
+    from datetime import date
+    from uuid import uuid4
+
+    from hustings.alerts import check_subscribers
+    from hustings.alerts.channels import Undelivered, channel
+    from hustings.engine.shifts.alert import alert
+    from hustings.inputs import load_campaign
+
+    campaign, failed = load_campaign(path), 0
+    check_subscribers(campaign)
+    chosen = [s for s in campaign.alerts.subscribers if to in (None, s.name)]
+    if not chosen:
+        named = f' named "{to}"' if to else ""
+        raise InputError(f"the campaign has no subscriber{named}: add [[alerts.subscribers]]")
+    text = "This is a test. Nothing has shifted."
+    trial = alert(campaign, "shift", campaign.sources[0], date.today(), text=text)
+    trial |= {"id": f"test_{uuid4().hex}", "kind": "test"}
+    for subscriber in chosen:
+        try:
+            channel(subscriber)(trial)
+            print(f"{subscriber.name}: sent")
+        except Undelivered as failure:
+            print(f"{subscriber.name}: failed ({failure})")
+            failed += 1
+    if failed:
+        raise HustingsError(f"{failed} of {len(chosen)} subscribers did not get the test")
+
+
+def _raised(campaign: "Campaign", store: "Store") -> list[dict[str, Any]]:
+    from hustings.alerts.mailbag import Mailbag
+
+    raised = []
+    for source in campaign.sources:
+        names = [subscriber.name for subscriber in campaign.alerts.subscribers]
+        mailbags = {name: Mailbag.read(store, Mailbag.slot(source, name)) for name in names}
+        for alert in store.items(source, "alerts", dict):
+            deliveries = {
+                name: {"state": found.state, "attempts": found.attempts, "error": found.error}
+                for name, mailbag in mailbags.items()
+                if (found := mailbag.deliveries.get(alert["id"]))
+            }
+            raised.append(alert | {"deliveries": deliveries})
+    return sorted(raised, key=lambda alert: alert["day"])
+
+
+def _show(alert: dict[str, Any], json: bool) -> None:
+    import msgspec
+
+    from hustings.alerts.message import body
+
+    if json:
+        print(msgspec.json.encode(alert).decode(), flush=True)
+        return
+    print(f"{alert['day']}  {alert['kind']}  {alert['source']}  {alert['id']}\n  {body(alert)}")
+    for name, delivery in alert["deliveries"].items():
+        cause = f" (attempt {delivery['attempts']}: {delivery['error']})"
+        print(f"  {name}: {delivery['state']}{cause if delivery['error'] else ''}")
