@@ -1,13 +1,20 @@
-"""Made-up results with every table, so that the pages can be tested without running a campaign."""
+"""Made-up results with every table, a server for them, and a reader with a browser."""
 
+import socket
 from datetime import UTC, date, datetime, timedelta
 from itertools import permutations, product
+from threading import Thread
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
 
+from hustings.errors import InputError
 from hustings.results import ESTIMATES, Results
+from hustings.web.feed import Origin
+from hustings.web.guard import Access
+from hustings.web.serve import Server
 
 START = date(2024, 10, 1)
 SHIFT_DAY = 20
@@ -114,3 +121,78 @@ def made_up(
 @pytest.fixture(name="made_up")
 def made_up_fixture():
     return made_up
+
+
+@pytest.fixture
+def serving():
+    """Starts a real server on a free port of loopback. Gives its address, and a way to change
+    the results that it reads: an exception stands for a store that is away."""
+
+    def start(results, access=None, **origin):
+        shown = SimpleNamespace(results=results)
+
+        def read():
+            if isinstance(shown.results, Exception):
+                raise shown.results
+            return shown.results
+
+        def explain(user):
+            if user != "ada":
+                raise InputError("no such user has been counted")
+            return {"user": user, "sources": {"posts": {"predicted": "Reds"}}}
+
+        origin = {"read": read, "explain": explain, "interval_s": 0.01} | origin
+        server = Server(Origin(results, **origin), access or Access())
+        listener = socket.create_server(("127.0.0.1", 0))
+        thread = Thread(target=server.run, args=([listener],))
+        thread.start()
+        running.append((server, thread))
+        shown.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        return shown
+
+    running = []
+    yield start
+    for server, thread in running:
+        server.should_exit = True
+        thread.join()
+
+
+class Reader:
+    """A page in Chromium that keeps its console errors and its requests to other hosts."""
+
+    def __init__(self, browser, url, **options):
+        self.page, self.faults = browser.new_page(**options), []
+        self.page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
+        self.page.on("pageerror", lambda error: self.faults.append(error))
+        self.page.on("dialog", lambda dialog: self.faults.append(dialog.message))
+        self.page.on("request", lambda r: r.url.startswith(url) or self.faults.append(r.url))
+        self.page.set_default_timeout(60_000)
+        self.page.goto(url)
+        self.drawn("overview")
+
+    def drawn(self, view):
+        self.page.wait_for_selector(
+            f'body[data-view="{view}"] #blocks[aria-busy=false]', state="attached"
+        )
+
+    def open(self, view):
+        self.page.click(f"#menu-{view}")
+        self.drawn(view)
+
+    def menu(self):
+        return [link.get_attribute("href")[1:] for link in self.page.locator("nav a").all()]
+
+
+@pytest.fixture
+def reading(browser):
+    """Opens an address, and afterwards fails the test if the page was at fault."""
+
+    def start(url, **options):
+        readers.append(Reader(browser, url, **options))
+        return readers[-1]
+
+    readers = []
+    yield start
+    for reader in readers:
+        reader.page.close()
+        assert reader.faults == []

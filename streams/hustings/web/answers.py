@@ -94,4 +94,4 @@ def alerts(edition: Edition, since: date | None) -> bytes:
 
 def status(edition: Edition, state: str) -> bytes:
     known = edition.results.summary | {"campaign": edition.settings["name"], "state": state}
-    return Status(**known).model_dump_json().encode()
+    return Status.model_validate(known).model_dump_json().encode()

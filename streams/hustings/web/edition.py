@@ -20,7 +20,7 @@ PALETTE = (
 )
 COLOUR = re.compile(r"#([0-9a-f]{3}){1,2}|[a-z]+|(rgb|hsl)\([\d\s,.%]+\)", re.IGNORECASE)
 SOURCES = {"combined": "Combined", "visits": "Browsing panel", "posts": "Social posts"}
-PEOPLE = {"combined": "panelists and accounts", "visits": "panelists", "posts": "accounts"}
+PEOPLE = {"combined": "people", "visits": "panelists", "posts": "accounts"}
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,6 @@ class Edition:
         sealed = self.results.estimates.with_columns(kind=pl.lit("estimate"))
         unsealed = self.results.provisional.with_columns(kind=pl.lit("provisional"))
         both = pl.concat([sealed, unsealed], how="diagonal_relaxed")
-        if len(self.results.summary.get("sources", ())) < 2:  # nothing to combine
-            both = both.filter(pl.col("source") != "combined")
         return self.named(both).sort("day", maintain_order=True)
 
     @cached_property

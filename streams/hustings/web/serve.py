@@ -12,9 +12,8 @@ import uvicorn
 
 from hustings.campaign import Campaign
 from hustings.errors import HustingsError
-from hustings.results import ESTIMATES, Results
 from hustings.results.folder import read_folder
-from hustings.results.gather import settings
+from hustings.results.gather import blank
 from hustings.web.api import application
 from hustings.web.feed import Feed, Origin
 from hustings.web.guard import Access
@@ -67,9 +66,7 @@ def live_origin(campaign: Campaign) -> Origin:
     from hustings.live.people import explain
     from hustings.live.results import LiveResults
 
-    summary = {"settings": settings(campaign), "sources": {name: {} for name in campaign.sources}}
-    nothing_yet = Results(summary, ESTIMATES.to_frame())
-    return Origin(nothing_yet, LiveResults(campaign).read, partial(explain, campaign), "Live")
+    return Origin(blank(campaign), LiveResults(campaign).read, partial(explain, campaign), "Live")
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

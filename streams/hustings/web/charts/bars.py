@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from hustings.web.blocks import Spec
-from hustings.web.charts import INK, MUTED, category, colour, layer, number, tooltip
+from hustings.web.charts import MUTED, category, colour, layer, number, tooltip
 
 LABEL = {"type": "text", "align": "left", "dx": 5, "aria": False}
 ROOM = {"left": 2, "top": 4, "right": 14, "bottom": 4}
@@ -40,11 +40,15 @@ def intervals(value: str, format: str, colours: Mapping[str, str], mark: float, 
     tips = tooltip("party", **dict.fromkeys((value, "low", "high"), format))
     spread = {"type": "rule", "strokeWidth": 12, "opacity": 0.3}
     dot = {"type": "point", "filled": True, "size": 150, "opacity": 1}
-    label = {"type": "text", "dy": -14, "fontWeight": "bold", "aria": False}
+    label = LABEL | {"dx": 10, "fontWeight": "bold"}
     layers = [
         layer(spread, x=x | {"field": "low"}, x2={"field": "high"}, y=y, color=hue),
-        layer({"type": "rule", "color": INK, "aria": False}, x={"datum": mark}),
+        layer({"type": "rule", "color": MUTED, "aria": False}, x={"datum": mark}),
         layer(dot, x=x, y=y, color=hue, tooltip=tips),
-        layer(label, x=x, y=y, text=number(value) | {"format": format}),
+        layer(label, x=x | {"field": "high"}, y=y, text=number(value) | {"format": format}),
     ]
-    return {"height": {"step": 70 if len(colours) < 4 else 40}, "layer": layers}
+    return {
+        "height": {"step": max(28, min(70, 220 // len(colours)))},
+        "padding": ROOM,
+        "layer": layers,
+    }

@@ -11,11 +11,11 @@ GREYS = ["#f1f3f5", "#27313d"]  # any hue would look like a party's
 def against(x: Spec, y: Spec, hue: Spec, tips: list[Spec], span: tuple[float, float]) -> Spec:
     """Dots that should lie on the diagonal."""
     x, y = (channel | {"scale": {"domain": span, "zero": False}} for channel in (x, y))
-    diagonal = {"type": "rule", "color": MUTED, "x": 0, "y": "height", "x2": "width", "y2": 0}
+    ends = {"data": {"values": [{x["field"]: end, y["field"]: end} for end in span]}}
+    diagonal = ends | layer({"type": "line", "color": MUTED, "strokeWidth": 1}, x=x, y=y)
     dots = {"type": "point", "filled": True, "size": 55, "opacity": 0.7}
-    once = {"data": {"values": [{}]}}
-    layers = [once | layer(diagonal), layer(dots, x=x, y=y, color=hue, tooltip=tips)]
-    return {"height": 320, "layer": layers}
+    layers = [diagonal, layer(dots, x=x, y=y, color=hue, tooltip=tips)]
+    return {"height": 280, "layer": layers}
 
 
 def flows(parties: list[str]) -> Spec:

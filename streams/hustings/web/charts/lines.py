@@ -45,7 +45,7 @@ def daily(field: str, format: str, by: str, colours: Mapping[str, str], **scale:
     """A line for each value of `by`."""
     y, hue = number(field, format, None, **scale), colour(by, colours)
     dots = {"type": "point", "filled": True, "size": 14, "opacity": 1, "aria": False}
-    tips = tooltip("day", by, **{field: ".1%"})
+    tips = tooltip("day", by, **{field: ".1%" if format.endswith("%") else format})
     lines = [layer({"type": "line"}, y=y, color=hue), layer(dots, y=y, color=hue, tooltip=tips)]
     return _over_days(lines, 220)
 

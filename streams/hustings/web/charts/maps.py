@@ -47,7 +47,7 @@ def by_region(shapes: list[Shape], colours: Mapping[str, str], steps: tuple[int,
             "value": INK,
         }
         text = {"type": "text", "fontWeight": "bold", "cursor": "pointer", "aria": False}
-        at = {"longitude": number("shape.x"), "latitude": number("shape.y")}
+        at: Spec = {"longitude": number("shape.x"), "latitude": number("shape.y")}
         layers.append(layer(text, **at, text={"field": "shape.label"}, color=ink, tooltip=tips))
     return {
         "usermeta": {"aspect": aspect(shapes)},

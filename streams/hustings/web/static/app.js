@@ -3,6 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const LISTED_UNDER = { region: "regions" };
 const COLUMNS = 6;
+const NARROWEST = 240;
 const GUTTER = 44; // as in style.css
 let loaded = {}; // the last document fetched, with its path
 let shown = new Map(); // the blocks on the page, by what they show
@@ -78,19 +79,21 @@ function showControls(controls, query) {
   });
 }
 
-// Columns for each block. Four small ones go two and two, not three and one.
+// Columns for each block. Neighbours of one size share rows, and a half left alone takes its row.
 function layOut(blocks, width) {
-  return blocks.map(({ size }) => {
-    if (size === "wide" || width < 700) return COLUMNS;
-    const count = blocks.filter((block) => block.size === size).length;
-    return size === "small" && width > 950 && ![1, 2, 4].includes(count) ? COLUMNS / 3 : COLUMNS / 2;
+  const runs = [];
+  for (const { size } of blocks) runs.at(-1)?.size === size ? runs.at(-1).count++ : runs.push({ size, count: 1 });
+  return runs.flatMap(({ size, count }) => {
+    if (size === "wide" || width < 700) return Array(count).fill(COLUMNS);
+    if (size === "small" && width > 950 && ![1, 2, 4].includes(count)) return Array(count).fill(COLUMNS / 3);
+    return [...Array(count - (count % 2)).fill(COLUMNS / 2), ...Array(count % 2).fill(COLUMNS)];
   });
 }
 
 // On a new view each chart appears as soon as it is drawn. On an update, the old one stays until then.
 async function showBlocks(blocks, choices, fresh) {
   const parent = byId("blocks");
-  const room = Math.max(parent.clientWidth, 240);
+  const room = parent.clientWidth;
   const spans = layOut(blocks, room);
   const before = shown;
   shown = new Map();
@@ -165,5 +168,5 @@ function follow() {
 }
 
 addEventListener("hashchange", refresh);
-addEventListener("resize", refresh);
+addEventListener("resize", () => innerWidth >= NARROWEST && refresh());
 contents.documents ? refresh() : follow();

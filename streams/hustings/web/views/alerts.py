@@ -32,7 +32,7 @@ def headline(edition: Edition, alert: dict[str, Any]) -> str:
     gainer, loser = (edition.parties.get(alert.get(side) or "") for side in ("party", "from"))
     region = alert["region"]
     where = "nationally" if region == NATIONAL else f"in {edition.regions.get(region, region)}"
-    if alert.get("switching"):
+    if alert.get("switching") and alert["low"] <= 0:
         return f"More people than usual are changing sides {where}"
     gain = f"{gainer} up {100 * alert['change']:.1f} points {where}"
     return f"{gain}, at the expense of {loser}" if loser else gain

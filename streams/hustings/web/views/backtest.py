@@ -17,7 +17,7 @@ def backtest(edition: Edition) -> View:
     why = (
         "Election results and people's true parties are used to score the model, never to train it."
     )
-    return View("How close the estimates came", why, blocks)
+    return View("How close the estimates came to the truth", why, blocks)
 
 
 def _returns(edition: Edition) -> Iterator[Block]:
@@ -28,7 +28,7 @@ def _returns(edition: Edition) -> Iterator[Block]:
     if rows.is_empty():
         return
     rows = rows.with_columns(pl.col("region").replace(edition.regions))
-    named = pl.col("estimator").replace(SOURCES).str.replace_all("_", " ")
+    named = pl.col("estimator").replace({name: _title(name) for name in rows["estimator"].unique()})
     miss = 100 * (pl.col("predicted") - pl.col("actual")).abs()
     errors = rows.group_by(named).agg(error=miss.mean(), regions=pl.col("region").n_unique())
     where = f"in {rows['region'].n_unique()} regions" if len(regional) else "nationally"
@@ -38,9 +38,9 @@ def _returns(edition: Edition) -> Iterator[Block]:
         "condition": {"test": ours, "value": INK},
         "value": "#a3abb5",
     }
-    whom = f"Points between estimate and result, over all parties {where}. Less is better."
+    whom = f"In points, over all parties {where}"
     yield Figure(
-        "errors", "Mean error, beside the baselines", whom, errors.sort("error"), spec, size="wide"
+        "errors", "Mean error, beside the baselines", whom, errors.sort("error"), spec, size="small"
     )
 
     shares = [*rows["predicted"], *rows["actual"]]
@@ -49,7 +49,7 @@ def _returns(edition: Edition) -> Iterator[Block]:
     tips = tooltip("region", "party", predicted=".1%", actual=".1%")
     spec = grids.against(x, y, colour("party", edition.colours), tips, span)
     for place, (name, part) in enumerate(_parts(rows, "estimator")):
-        title = SOURCES.get(name) or name.replace("_", " ").capitalize()
+        title = _title(name)
         whom = f"{edition.whom(name)}, {where}" if name in SOURCES else f"A baseline, {where}"
         yield Figure(f"returns-{place}", title, whom, part, spec, edition.colours, size="small")
 
@@ -65,7 +65,8 @@ def _precision(edition: Edition) -> Iterator[Block]:
     columns += [("f1", "F1", ".2f"), ("users", "People", ",")]
     for source, rows in _parts(precision, "source"):
         for place, (model, part) in enumerate(_parts(rows, "model")):
-            title = f"{SOURCES[source]}: precision and recall ({model.replace('_', ' ')})"
+            title = f"{SOURCES[source]}: precision and recall ({model})"
+            title = title.removesuffix(" (hustings)")
             whom = f"{part['users'].sum():,} {PEOPLE[source]} whose party is known"
             yield Table(f"precision-{source}-{place}", title, whom, part, columns)
 
@@ -83,6 +84,10 @@ def _calibration(edition: Edition) -> Iterator[Block]:
         yield Figure(
             f"calibration-{source}", f"{SOURCES[source]}: calibration", whom, part, spec, key=key
         )
+
+
+def _title(estimator: str) -> str:
+    return SOURCES.get(estimator) or estimator.capitalize()
 
 
 def _parts(frame: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:

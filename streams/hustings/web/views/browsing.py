@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from hustings.web.blocks import Block, Figure, View
-from hustings.web.charts import INK, bars, grids, tooltip
+from hustings.web.charts import INK, bars, grids, lines, tooltip
 from hustings.web.edition import Edition
 
 SITES = 10
@@ -38,6 +38,17 @@ def _sites(edition: Edition) -> Iterator[Block]:
 
 def _convergence(edition: Edition) -> Iterator[Block]:
     if (em := edition.table("em")) is None:
+        return
+    if em["round"].n_unique() == 1:
+        losses = em.select("day", "version", "loss", fit=pl.lit("latest fit"))
+        whom = f"The loss after each fit, among {edition.whom('visits')}. Less is better."
+        yield Figure(
+            "em",
+            "How the model settles",
+            whom,
+            losses,
+            lines.daily("loss", ".2f", "fit", FITS, zero=False),
+        )
         return
     latest = pl.col("version") == pl.col("version").max()
     earlier, last = map(pl.lit, FITS)

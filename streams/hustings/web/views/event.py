@@ -5,11 +5,10 @@ from datetime import date, timedelta
 from typing import Any
 
 import polars as pl
-from numpy.linalg import LinAlgError
 
 from hustings.errors import InputError
 from hustings.results.effect import effect
-from hustings.web.blocks import Block, Control, Figure, View
+from hustings.web.blocks import Control, Figure, View
 from hustings.web.charts import bars, lines, maps
 from hustings.web.edition import SOURCES, Edition, as_day, spell
 from hustings.web.views.regions import PEOPLE
@@ -33,7 +32,7 @@ def event(edition: Edition, day: date | None = None, among: Sequence[date] = ())
     occasion = names.get(day, spell(day))
     try:
         sources = effect(edition.results, day)["sources"]
-    except (InputError, LinAlgError):
+    except InputError:
         return View(f"{occasion}: too little to go on", "Choose another day.", controls=controls)
     why = (
         f"The week from {spell(day)} against the weeks before. A move is clear if it stands out "
@@ -42,6 +41,7 @@ def event(edition: Edition, day: date | None = None, among: Sequence[date] = ())
     if among:
         why += " For any other day, use the dashboard."
     blocks = [block for name in sources for block in _blocks(edition, name, sources[name])]
+    blocks.sort(key=lambda block: block.id.startswith("effect"))
     return View(f"{occasion}: {_verdict(edition, sources)}", why, blocks, controls)
 
 
@@ -72,7 +72,7 @@ def _verdict(edition: Edition, sources: dict[str, Any]) -> str:
     return "no clear national move"
 
 
-def _blocks(edition: Edition, source: str, found: dict[str, Any]) -> Iterator[Block]:
+def _blocks(edition: Edition, source: str, found: dict[str, Any]) -> Iterator[Figure]:
     week, before = ([as_day(day) for day in found[period]] for period in ("week", "before"))
     colours, name = edition.colours, SOURCES[source]
     near = edition.estimates.filter(pl.col("day").is_between(before[0], week[1]), source=source)
@@ -101,13 +101,12 @@ def _blocks(edition: Edition, source: str, found: dict[str, Any]) -> Iterator[Bl
         )
         yield Figure(
             f"effect-{source}",
-            f"{name}: who gained most in each region, in points",
+            f"{name}: largest gain by region, in points",
             f"{whom}; regions with too few are left out",
             gains,
             maps.by_region(edition.shapes, colours, (1, 2, 4)),
             colours,
             f"Clear in {clear}." if clear else "No region's move is clear on its own.",
-            "wide",
         )
 
 

@@ -1,21 +1,21 @@
 """Who is ahead, and what has changed."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 
 import polars as pl
 
 from hustings.campaign import NATIONAL
 from hustings.web.blocks import Block, Card, Figure, Stat, Stats, View
 from hustings.web.charts import bars, lines
-from hustings.web.edition import SOURCES, Edition, last_day, spell
+from hustings.web.edition import SOURCES, Edition, as_day, last_day, spell
 from hustings.web.views import trend
 
 WEEK = timedelta(7)
-LEAST_CHANGE = 0.005
+ALIKE = 0.005
 MOST_STATS = 12
 CAVEATS = {
-    "combined": "both sources, each weighted by how well it has foretold the polls",
+    "combined": "the polls and each source, weighted by how well it has foretold them",
     "visits": "a browsing panel, calibrated on polls",
     "posts": "accounts that post, who are not the electorate",
 }
@@ -27,12 +27,12 @@ def overview(edition: Edition) -> View:
     if not edition.sources:
         why = "Shares appear once there are enough people, and a model to score them with."
         return View("No estimates yet", why, about)
-    source = edition.sources[0]
+    source = _distinct(edition)[0]
     today = standings(edition.national.filter(source=source))
     state = " (provisional)" if today["kind"][0] == "provisional" else ""
     standfirst = f"Estimates for {spell(today['day'][0])}{state}, from {CAVEATS[source]}."
     blocks = [_stats(edition, today, source), *_trends(edition), *_seats(edition), *about]
-    return View(sentence(today), standfirst, blocks)
+    return View(sentence(today, _recent_shift(edition, today["day"][0])), standfirst, blocks)
 
 
 def standings(estimates: pl.DataFrame) -> pl.DataFrame:
@@ -45,7 +45,8 @@ def standings(estimates: pl.DataFrame) -> pl.DataFrame:
     return changed.sort("share", "party", descending=[True, False])
 
 
-def sentence(today: pl.DataFrame) -> str:
+def sentence(today: pl.DataFrame, shift: str | None) -> str:
+    """A lead or a change is named only where it is larger than the intervals."""
     first, *others = today.rows(named=True)
     if not others:
         return f"{first['party']} unopposed"
@@ -56,13 +57,29 @@ def sentence(today: pl.DataFrame) -> str:
         if first["low"] > second["high"]
         else f"{first['party']} and {second['party']} too close to call"
     )
+    if shift:
+        return f"{race}; {shift}"
     moved = today.drop_nulls("change").sort("change", descending=True)
-    if moved.is_empty():
-        return race
-    party, change = moved.select("party", "change").row(0)
-    if change < LEAST_CHANGE:
-        return f"{race}, with little change in a week"
-    return f"{race}; {party} up {100 * change:.1f} points in a week"
+    clear = moved.filter(pl.col("change") > pl.col("share") - pl.col("low"))
+    if clear.is_empty():
+        return race if moved.is_empty() else f"{race}, with no clear change in a week"
+    return f"{race}; {clear['party'][0]} up {100 * clear['change'][0]:.1f} points in a week"
+
+
+def _recent_shift(edition: Edition, today: date) -> str | None:
+    for alert in reversed(edition.results.alerts):
+        national = alert["kind"] == "shift" and alert["region"] == NATIONAL
+        if national and alert.get("low", 0) > 0 and as_day(alert["day"]) > today - 2 * WEEK:
+            return f"{edition.parties[alert['party']]} gaining since {spell(alert['since'])}"
+    return None
+
+
+def _distinct(edition: Edition) -> list[str]:
+    """The sources, less the combined one where it only repeats the panel."""
+    combined, visits = (edition.national.filter(source=s)["share"] for s in ("combined", "visits"))
+    same = len(combined) == len(visits) and ((combined - visits).abs() < ALIKE).all()
+    repeats = same and "posts" not in edition.sources
+    return [source for source in edition.sources if not (repeats and source == "combined")]
 
 
 def _stats(edition: Edition, today: pl.DataFrame, source: str) -> Stats:
@@ -79,10 +96,16 @@ def _stats(edition: Edition, today: pl.DataFrame, source: str) -> Stats:
 
 def _trends(edition: Edition) -> Iterator[Block]:
     marks = trend.marks(edition, [NATIONAL])
-    for source in edition.sources:
-        rows = pl.concat([edition.national.filter(source=source), marks], how="diagonal_relaxed")
+    sources = _distinct(edition)
+    for source in sources:
+        own = (
+            marks
+            if source == "combined"
+            else marks.filter(pl.col("by").fill_null(source) == source)
+        )
+        rows = pl.concat([edition.national.filter(source=source), own], how="diagonal_relaxed")
         kinds = set(rows["kind"])
-        wide = source == edition.sources[0] or len(edition.sources) == 2
+        wide = source == sources[0] or len(sources) == 2
         yield Figure(
             f"shares-{source}",
             f"{SOURCES[source]}: share of support",

@@ -7,6 +7,7 @@ import polars as pl
 from hustings.web.blocks import Block, Figure, Table, View
 from hustings.web.charts import INK, bars, grids, lines
 from hustings.web.edition import Edition, last_day, spell
+from hustings_models.posts.windows import ACTIVE_A_DAY, SILENT_A_DAY
 
 TERMS = 10
 GROUPS = {"active": INK, "silent": "#a3abb5"}
@@ -30,6 +31,9 @@ def _groups(edition: Edition) -> Iterator[Block]:
     if len(today):
         counts = dict(today.select("group", "users").iter_rows())
         whom = " and ".join(f"{users:,} {group}" for group, users in counts.items())
+        withheld = "".join(
+            f" Too few are {group} to show." for group in GROUPS if group not in counts
+        )
         shown = {group: GROUPS[group] for group in counts}
         yield Figure(
             "groups",
@@ -38,7 +42,8 @@ def _groups(edition: Edition) -> Iterator[Block]:
             today,
             bars.paired("party", "share", ".0%", "group", shown),
             shown,
-            "Silent accounts seldom post about politics.",
+            f"Active accounts have {ACTIVE_A_DAY:g} or more political interactions a day, "
+            f"silent ones {SILENT_A_DAY:g} or fewer.{withheld}",
         )
 
 
@@ -94,7 +99,12 @@ def _profiles(edition: Edition) -> Iterator[Block]:
     if (profiles := edition.table("profiles")) is None:
         return
     for place, party in enumerate(edition.colours):
-        terms = profiles.filter(party=party).sort("rank").head(TERMS)
+        terms = (
+            profiles.filter(party=party)
+            .sort("rank")
+            .unique("term", keep="first", maintain_order=True)
+        )
+        terms = terms.head(TERMS).sort("weight", descending=True, maintain_order=True)
         spec = bars.bars("term", "weight", ".2r", edition.colours)
-        whom = "The weightiest terms in posts by its accounts on the roster"
+        whom = "Telling terms of its accounts on the roster"
         yield Figure(f"profile-{place}", f"{party}: profile", whom, terms, spec, size="small")

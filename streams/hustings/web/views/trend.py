@@ -4,12 +4,18 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from hustings.campaign import NATIONAL
 from hustings.web.edition import Edition, as_day
+from hustings.web.views.alerts import headline
 
 DAYS_AHEAD = 60
 MARKS = pl.Schema(
-    {"day": pl.Date(), "region": pl.String(), "kind": pl.String(), "note": pl.String()}
+    {
+        "day": pl.Date(),
+        "region": pl.String(),
+        "kind": pl.String(),
+        "note": pl.String(),
+        "by": pl.String(),
+    }
 )
 KEYS = {
     "estimate": "Bands are 90% intervals.",
@@ -26,9 +32,11 @@ def span(edition: Edition) -> tuple[date, date]:
 
 def marks(edition: Edition, regions: list[str]) -> pl.DataFrame:
     """Polls, events and alerts, as rows to add to these regions' estimates."""
-    rows = [(day, region, "event", name) for day, name in edition.events for region in regions]
+    rows = [
+        (day, region, "event", name, None) for day, name in edition.events for region in regions
+    ]
     rows += [
-        (as_day(alert["day"]), alert.get("region") or NATIONAL, "alert", f"{alert['kind']} alert")
+        (as_day(alert["day"]), alert["region"], "alert", headline(edition, alert), alert["source"])
         for alert in edition.results.alerts
         if alert["kind"] != "volume"
     ]
