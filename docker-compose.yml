@@ -110,8 +110,9 @@ services:
     volumes: ["demo:/campaign"]
 
   feed:
-    <<: *hustings
+    <<: *live
     profiles: [demo]
+    restart: on-failure:3
     # At the default speed a day passes in ten seconds.
     command:
       - sh
@@ -121,12 +122,7 @@ services:
         hustings publish /campaign --speed ${DEMO_SPEED:-8640} --finish \
           --posts /campaign/posts.jsonl.gz --visits /campaign/visits.parquet
         touch /campaign/published
-    environment:
-      HUSTINGS_KAFKA: kafka:19092
     volumes: ["demo:/campaign"]
-    depends_on:
-      kafka: {condition: service_healthy}
-      simulate: {condition: service_completed_successfully}
 
 volumes:
   kafka:

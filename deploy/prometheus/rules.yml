@@ -29,10 +29,10 @@ groups:
           summary: "{{ $labels.campaign }}: no newer {{ $labels.source }} for three hours."
 
       - alert: HustingsDayNotSealed
-        # The open day and the longest grace period fit within three days.
+        # The open day and the longest grace period fit within two days.
         expr: |
           max by (campaign, source) (hustings_watermark_seconds)
-            - max by (campaign, source) (hustings_sealed_day_seconds) > 3 * 86400
+            - max by (campaign, source) (hustings_sealed_day_seconds) > 2 * 86400
         for: 1h
         labels: {severity: warning}
         annotations:

@@ -1,10 +1,10 @@
 import json
 import os
-import re
 import shutil
 import subprocess
 
 import pytest
+import yaml
 
 SOURCES = {
     "docker-compose": "Docker Compose 2.24 or later (conda-forge's docker-compose)",
@@ -48,8 +48,6 @@ def compose(tool, root, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def watched_metrics(root):
-    """The metrics that the rules, the Grafana dashboard and the autoscaler read."""
-    files = ["prometheus/rules.yml", "grafana/dashboard.json", "kubernetes/autoscaled/scaling.yaml"]
-    text = "".join((root / "deploy" / file).read_text() for file in files)
-    return set(re.findall(r"hustings_\w+", text))
+def manifests(tool, root):
+    built = tool("kustomize", "build", root / "deploy/kubernetes/autoscaled")
+    return {(each["kind"], each["metadata"]["name"]): each for each in yaml.safe_load_all(built)}

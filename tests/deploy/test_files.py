@@ -11,12 +11,6 @@ import pytest
 import yaml
 
 
-@pytest.fixture(scope="module")
-def manifests(tool, root):
-    built = tool("kustomize", "build", root / "deploy/kubernetes/autoscaled")
-    return {(each["kind"], each["metadata"]["name"]): each for each in yaml.safe_load_all(built)}
-
-
 def test_compose_publishes_ports_on_loopback_only(compose):
     services = compose("--profile=demo", HUSTINGS_KEY="secret").values()
     assert {port["host_ip"] for each in services for port in each.get("ports", [])} == {"127.0.0.1"}

@@ -19,6 +19,5 @@ spec:
     - type: prometheus
       metadata:
         serverAddress: http://prometheus.monitoring.svc:9090
-        # The offsets that count are in Redis, so KEDA's Kafka scaler would not see this lag.
         query: sum(hustings_lag_records)
         threshold: "500000"

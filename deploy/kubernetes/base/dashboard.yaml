@@ -13,16 +13,20 @@ spec:
         - name: hustings
           # Without --public, every answer needs HUSTINGS_TOKEN.
           command: [hustings, serve, /campaign, --host, 0.0.0.0, --port, "8000"]
+          args: [--allow-host, hustings-dashboard]
           ports:
             - {name: http, containerPort: 8000}
           startupProbe:
-            tcpSocket: {port: http}
+            httpGet: {path: /healthz, port: http}
             periodSeconds: 2
             failureThreshold: 60
           livenessProbe:
-            tcpSocket: {port: http}
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
           readinessProbe:
-            tcpSocket: {port: http}
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
           resources:
             requests: {cpu: 100m, memory: 512Mi}
             limits: {memory: 1Gi}
