@@ -3,6 +3,7 @@
 import sys
 from importlib import import_module
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -19,8 +20,20 @@ for file in sorted(Path(__file__).parent.glob("[a-z]*.py")):
         app.add_typer(commands)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"hustings {version('hustings')}")
+        raise typer.Exit
+
+
 @app.callback()
-def hustings() -> None:
+def hustings(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     pass
 
 
@@ -30,3 +43,6 @@ def main() -> None:
     except HustingsError as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:  # a full disk, a folder that cannot be written
+        print(f"{error.filename or 'hustings'}: {error.strerror or error}", file=sys.stderr)
+        sys.exit(1)

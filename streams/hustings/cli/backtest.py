@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
@@ -28,6 +29,8 @@ def backtest(
     out: Out,
     posts: Posts = None,
     visits: Visits = None,
+    topics: Annotated[bool, Option("--topics", help="Read Kafka's retained topics.")] = False,
+    archive: Annotated[Path | None, Option(metavar="DIR", help="Read an archive.")] = None,
     truth: Truth = None,
     results: Returns = None,
     method: Annotated[Method | None, Option(help="In place of the campaign's.")] = None,
@@ -43,7 +46,7 @@ def backtest(
     from hustings.cli._progress import progress
     from hustings.cli._terminal import deliver
     from hustings.inputs import load_campaign
-    from hustings.results.backtest import backtest
+    from hustings.results.backtest import archive_of, backtest, replay
 
     campaign = load_campaign(path)
     if step:
@@ -55,6 +58,17 @@ def backtest(
     if freeze_polls:
         frozen = replace(campaign.visits, freeze_polls=freeze_polls.date())
         campaign = replace(campaign, visits=frozen)
+    files = [*(posts or ()), *(visits or ())]
     with progress() as report:
-        outcome = backtest(campaign, posts or (), visits or (), truth, results, keep_users, report)
+        if topics or archive or any(map(archive_of, files)):
+            from hustings.live.replay import recording
+            from hustings.live.surroundings import reaching
+
+            with reaching():
+                feeds, context = recording(campaign, posts or (), visits or (), topics, archive)
+                outcome = replay(campaign, feeds, context, truth, results, keep_users, report)
+        else:
+            outcome = backtest(
+                campaign, posts or (), visits or (), truth, results, keep_users, report
+            )
     deliver(outcome, out)

@@ -66,7 +66,7 @@ class OpenRows:
     def days(self, sealed: date) -> Iterator[tuple[date, list[pl.DataFrame]]]:
         """Every day from the first open one to the last with rows."""
         for ahead in range(1, (max(self._copies, default=sealed) - sealed).days + 1):
-            copies = self._copies.get(sealed + ahead * DAY, {})
+            copies: dict[int, Copy] = self._copies.get(sealed + ahead * DAY, {})
             yield sealed + ahead * DAY, [f for c in copies.values() for f in (*c.rows, *c.loose)]
 
 
@@ -107,7 +107,8 @@ class OpenDays:
         keys = [key for counted in progress for key in counted.chunks]
         last = min(max(map(day_of, keys), default=sealed), sealed + DAYS_SHOWN * DAY)
         histories = self._histories(self._shard.history, None, last)
-        days = {history.day: self._shard.sums(model, history) for history in histories}
+        early = self._stream.name == "posts"  # only posts are tested for shifts by the hour
+        days = {history.day: self._shard.sums(model, history, early) for history in histories}
         self._stream.store.commit(self._shard.lease, Change({"open": OpenSums(sealed, days)}))
         return True
 

@@ -49,14 +49,16 @@ class Shard:
             return False
         return True
 
-    def sums(self, model: Any, history: History) -> Sums:
+    def sums(self, model: Any, history: History, with_shifts: bool = True) -> Sums:
         if model is None:
             return Sums()
         source = self.stream.source
         scores = source.scores(model, history)
         return Sums(
             source.tally(model, history, scores),
-            shifts.tally(self.stream.campaign, source, model, history, scores),
+            shifts.tally(self.stream.campaign, source, model, history, scores)
+            if with_shifts
+            else {},
         )
 
     def _sample(self, day: date) -> None:

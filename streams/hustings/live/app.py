@@ -11,8 +11,9 @@ import faust
 
 from hustings.live import surroundings
 from hustings.live.fetches import use_whole_fetches
+from hustings.live.holdings import Fetch, Holdings
 from hustings.live.topics import topic
-from hustings.live.worker import Fetch, Holdings, Worker, finished
+from hustings.live.worker import Worker
 
 TICK_S = 0.05
 
@@ -67,12 +68,11 @@ def build(
     for name, kind in kinds.items():
         app.agent(app.topic(name, value_serializer="fetch", acks=False), name=kind)(count)
 
-    @app.timer(TICK_S)
     async def seal_and_train() -> None:
         held = worker.holdings
         while await attempt(Holdings.tick, consumer.caught_up(worker.offsets)):
             pass
-        done = until_done and await attempt(finished, consumer.caught_up(worker.offsets))
+        done = until_done and await attempt(worker.finished, consumer.caught_up(worker.offsets))
         for version, record in (await attempt(_trainings) or {}).items():
             if version not in em:
                 em[version] = record
@@ -81,7 +81,6 @@ def build(
         if done:
             stop(None)
 
-    @app.timer(2.0)
     async def show_lag() -> None:
         if worker.holdings and worker.offsets and not app.rebalancing:
             await consumer.publish_offsets(worker.offsets)
@@ -89,9 +88,11 @@ def build(
     async def revoked(*_: Any, **__: Any) -> None:
         await call(worker.assign, None)
 
-    async def assigned(_: Any, partitions: Any, **__: Any) -> None:
-        await call(worker.assign, [(kinds[t], number) for t, number in partitions if t in kinds])
+    async def assigned(_: Any, /, *arguments: Any, **__: Any) -> None:
+        await call(worker.assign, [(kinds[t], number) for t, number in arguments[0] if t in kinds])
 
+    app.timer(TICK_S)(seal_and_train)
+    app.timer(2.0)(show_lag)
     app.on_partitions_revoked.connect(revoked, weak=False)
     app.on_partitions_assigned.connect(assigned, weak=False)
     return app

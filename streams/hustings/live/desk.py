@@ -35,11 +35,7 @@ class Desk:
         self._open = [OpenDays(shard) for shard in self.shards]
         self._silences = {number: Silence() for number in owned}
         self._feed_silence = Silence()
-        self._confidences, self._shares, self._alerts = (
-            Throttle(0.3),
-            Throttle(0.15),
-            Throttle(0.01),
-        )
+        self._confidences, self._shares, self._alerts = Throttle(), Throttle(), Throttle()
 
     def wanted(self) -> dict[int, int]:
         """The offset from which to fetch each partition that is not paused."""
@@ -84,7 +80,7 @@ class Desk:
         closed = self.stream.closed()
         if self.leader:
             self.leader.pin(closed)
-        return seal(self.shards, self.leader and self.leader.lead, self._ready(closed))
+        return seal(self.shards, self.leader.lead if self.leader else None, self._ready(closed))
 
     def tend(self, caught_up: Collection[int]) -> None:
         """Clear what has sealed, move idle partitions on, and refresh the open days."""
@@ -100,10 +96,12 @@ class Desk:
                 partition.advance(idle_watermark(calendar, before, progress, own_silence, silence))
             if partition.progress.watermark != before.watermark or before.cleared < sealed:
                 partition.commit()
-        self._confidences(lambda: [days.refresh_confidences(progress) for days in self._open])
-        self._shares(lambda: self._refresh_shares(progress))
+        # While there is a backlog, what is refreshed is soon outdated, and clearing it comes first.
+        share = 0.4 if len(caught_up) == len(self.partitions) else 0.06
+        self._confidences(share, lambda: [d.refresh_confidences(progress) for d in self._open])
+        self._shares(share / 2, lambda: self._refresh_shares(progress))
         if (leader := self.leader) and not self._run:
-            self._alerts(lambda: leader.observe(progress, silence))
+            self._alerts(0.01, lambda: leader.observe(progress, silence))
 
     def finish(self) -> None:
         """Leave the confidences as the last day's model gives them."""

@@ -14,8 +14,8 @@ from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer, T
 from faust.types import TP, ConsumerMessage
 
 from hustings.errors import HustingsError
+from hustings.live.holdings import Fetch, Place
 from hustings.live.topics import out_of_reach
-from hustings.live.worker import Fetch, Place
 
 POLL_S = 0.05
 """The longest wait for records. Faust's 1.5 s holds up a partition that has just been resumed."""

@@ -10,7 +10,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from hustings.engine.ledger import Ledger
 from hustings.errors import InputError
-from hustings.live.worker import Place, Worker
+from hustings.live.holdings import Place
+from hustings.live.worker import Worker
 
 LABELS = ["campaign", "source"]
 GAUGES = {

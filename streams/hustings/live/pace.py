@@ -8,13 +8,13 @@ from time import monotonic
 class Throttle:
     """Lets a job take at most a given share of the worker's time."""
 
-    def __init__(self, share: float) -> None:
-        self._share, self._next = share, 0.0
+    def __init__(self) -> None:
+        self._started = self._took = 0.0
 
-    def __call__(self, job: Callable[[], object]) -> None:
-        if (start := monotonic()) >= self._next:
+    def __call__(self, share: float, job: Callable[[], object]) -> None:
+        if (now := monotonic()) >= self._started + self._took / share:
             job()
-            self._next = start + (monotonic() - start) / self._share
+            self._started, self._took = now, monotonic() - now
 
 
 class Silence:

@@ -1,6 +1,7 @@
 """Explains and forgets single users of a live run."""
 
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from hustings.live.replay import recorded_context
 from hustings.live.run import Run, runs
 from hustings.live.sender import Sender
 from hustings.results import people
+from hustings.store import Change
 from hustings_models.counts import History
 
 
@@ -57,13 +59,11 @@ def forget(campaign: Campaign, user: str) -> None:
             sender.control("polls", message)
             sender.flush()
         for streams in stored:
-            any_stream = next(iter(streams.values()))
-            rewrite(
-                any_stream,
-                CONTEXT,
-                lambda s=any_stream: (
-                    s.context().with_forgotten(message.users, message.check).change()
-                ),  # type: ignore[misc]
-            )
+            first = next(iter(streams.values()))
+            rewrite(first, CONTEXT, partial(_noted, first, message))
             for name, stream in streams.items():
                 erase(stream, np.array([message.users[name]], np.uint64))
+
+
+def _noted(stream: Stream, message: Forget) -> Change:
+    return stream.context().with_forgotten(message.users, message.check).change()

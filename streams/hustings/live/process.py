@@ -16,6 +16,7 @@ from typing import Any
 import structlog
 from kafka.errors import KafkaError
 
+from hustings.alerts import check_subscribers
 from hustings.campaign import Campaign
 from hustings.errors import HustingsError
 from hustings.inputs import read_roster
@@ -46,6 +47,8 @@ def work(
     key = surroundings.key()
     if campaign.roster:
         read_roster(campaign)
+    if not name:
+        check_subscribers(campaign)
     _log_as_json()
     worker = Worker(campaign, name, key)
     monitor = Monitor(worker, metrics)

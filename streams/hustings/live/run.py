@@ -108,7 +108,8 @@ class Run:
     def refuse_eviction(self) -> None:
         client = self.store.client
         if isinstance(client, RedisCluster):
-            nodes: Any = [node.redis_connection for node in client.get_primaries()]
+            cluster: Any = client
+            nodes = [node.redis_connection for node in cluster.get_primaries()]
         else:
             nodes = [client]
         for memory in (node.info("memory") for node in nodes):  # hosted Redis often bars CONFIG

@@ -29,6 +29,7 @@ Inputs: TypeAlias = Sequence[Path | pl.DataFrame]
 Report: TypeAlias = Callable[[str, int, int | None], None]
 """Hears of progress: what is being done, how much of it is done, and of how much."""
 
+MANIFEST = "manifest.json"
 PUBLIC_KEY = "backtest"
 """Pseudonyms that never leave the process need no secret, and a fixed one repeats its results."""
 
@@ -98,6 +99,12 @@ def replay(
             Combiner(streams).step()
         done = outcome(streams, rejected, answers, actual, notes)
     return replace(done, kept=streams, key=None if own_key else key) if keep_users else done
+
+
+def archive_of(path: Path) -> Path | None:
+    """The archive that this folder is, or is a source's folder of."""
+    folders = [path, path.parent] if path.name in ("posts", "visits") else [path]
+    return next((f for f in folders if (f / MANIFEST).is_file() and (f / "polls").is_dir()), None)
 
 
 def check_sources(campaign: Campaign, given: Iterable[SourceName]) -> None:

@@ -35,6 +35,10 @@ def write_folder(results: Results, folder: Path) -> None:
     (folder / "summary.json").write_bytes(msgspec.json.format(summary) + b"\n")
 
 
+def is_output(folder: Path) -> bool:
+    return bool(_summary(folder))
+
+
 def read_folder(folder: Path) -> Results:
     summary = _summary(folder)
     if not summary:

@@ -25,7 +25,7 @@ FORMAT = 1
 
 
 def blank(campaign: Campaign) -> Results:
-    summary = Ledger().summary() | {"sources": {}, "scores": {}, "notes": []}
+    summary: dict[str, Any] = Ledger().summary() | {"sources": {}, "scores": {}, "notes": []}
     summary |= {"format": FORMAT, "settings": settings(campaign)}
     if campaign.map:
         summary["map"] = _map(campaign.map)

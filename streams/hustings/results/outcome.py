@@ -1,7 +1,7 @@
 """A run's results, scored against whatever answers were given, ready to be written."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -66,6 +66,7 @@ def _against_truth(
     seen = {stream.name: predictions(stream, truth["user"]) for stream in streams}
     for name, predicted in seen.items():
         if len(predicted):
+            results = _without_roster_calibration(results, name)
             own = truth.join(predicted, "user", "semi")
             results = with_review(results, name, score_truth(name, predicted, own, parties))
     anyone = pl.concat(seen.values()).unique("user", keep="first")
@@ -76,3 +77,11 @@ def _against_truth(
         results = with_review(results, "truth", Review(notes=(note,)))
     everyone = truth.select("user").join(anyone, "user", "left", maintain_order="left")
     return results, everyone.with_columns(pl.col("predicted").fill_null("none"))
+
+
+def _without_roster_calibration(results: Results, source: str) -> Results:
+    """It stands in for the truth's only where there is none."""
+    if "calibration" not in results.tables:
+        return results
+    others = results.tables["calibration"].filter(pl.col("source") != source)
+    return replace(results, tables=results.tables | {"calibration": others})

@@ -27,7 +27,8 @@ def predictions(stream: Stream, users: pl.Series) -> pl.DataFrame:
     """`user, predicted` and a confidence per party, for those whom the source has seen."""
     named = pl.DataFrame({"user": users, "#": stream.pseudonyms(users)})
     model, parties = stream.served().model, stream.campaign.party_ids
-    seen, confidences = [np.empty(0, np.uint64)], [np.empty((0, len(parties)))]
+    seen = [np.empty(0, np.uint64)]
+    confidences: list[Floats] = [np.empty((0, len(parties)))]
     for shard in range(stream.shards if model is not None else 0):
         history = stream.history(shard).only(named["#"].to_numpy())
         if len(history.total):

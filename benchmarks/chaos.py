@@ -1,0 +1,253 @@
+"""Kill things while three workers run a campaign, then compare with a clean backtest.
+
+It starts a Kafka and a Redis of its own. Each fault strikes while a fresh slice of the events is
+being processed, and the next waits until the work has moved on.
+"""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from argparse import ArgumentParser
+from collections import Counter
+from contextlib import ExitStack, suppress
+from datetime import date
+from itertools import count, cycle, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import polars as pl
+
+from benchmarks.crew import HUSTINGS, WorkerProcess
+from benchmarks.verifier import verify
+from hustings.engine.pseudonyms import TIME_COLUMN
+from hustings.errors import HustingsError
+from hustings.inputs import load_campaign, read_events
+from hustings.live.publish import publish
+from hustings.live.run import Run
+from hustings.live.surroundings import REDIS_ERRORS
+from hustings.simulation import Scenario, simulate
+from services import Kafka, Redis, wait_until
+
+WORKERS = 3
+QUICK_RESTART = {"broker.session.timeout.ms": "3000", "broker.heartbeat.interval.ms": "500"}
+FAULTS = [
+    *("kill_in_training", "pause_worker", "kill_redis", "kill_in_seal", "add_worker"),
+    *("restart_kafka", "roll_redis_back", "kill_worker", "stop_worker", "kill_in_training"),
+    *("restart_redis", "kill_in_seal", "add_worker", "kill_kafka"),
+]
+"""In this order, round and round. The seed picks the victims and the moments."""
+
+
+class Chaos:
+    def __init__(self, folder: Path, kafka: Kafka, redis: Redis, seed: int) -> None:
+        self.folder, self.kafka, self.redis = folder, kafka, redis
+        self.campaign, self.random = load_campaign(folder), random.Random(seed)
+        self.workers: list[WorkerProcess] = []
+        self.trainings_cut: list[date] = []
+        self._numbers = count()
+        self._streams = None
+
+    def hire(self) -> None:
+        log = self.folder / f"worker-{next(self._numbers)}.log"
+        self.workers.append(WorkerProcess(self.folder, log))
+
+    def dismiss(self, worker: WorkerProcess, how: signal.Signals) -> None:
+        worker.process.send_signal(how)
+        status = worker.process.wait(60)
+        if how == signal.SIGTERM and status not in (0, -how):  # the second, if still importing
+            raise AssertionError(f"a worker did not stop cleanly:\n{worker.log.read_text()}")
+        self.workers.remove(worker)
+        if len(self.workers) < WORKERS:
+            self.hire()
+
+    def look(self, question):
+        """Ask something of the state in Redis. None while that is away."""
+        for worker in self.workers:
+            if worker.process.poll() is not None:
+                raise AssertionError(f"a worker gave up:\n{worker.log.read_text()}")
+        try:
+            self._streams = self._streams or Run(self.campaign).streams()
+            return question(self._streams)
+        except (HustingsError, *REDIS_ERRORS):
+            self._streams = None
+
+    def progress(self):
+        return self.look(lambda streams: [s.front().sealed for s in streams.values()])
+
+    def kill_worker(self) -> bool:
+        self.dismiss(self.random.choice(self.workers), signal.SIGKILL)
+        return True
+
+    def stop_worker(self) -> bool:
+        self.dismiss(self.random.choice(self.workers), signal.SIGTERM)
+        return True
+
+    def add_worker(self) -> bool:
+        self.hire()
+        return True
+
+    def pause_worker(self) -> bool:
+        """Until the others have taken its partitions, so that it wakes as a zombie."""
+        victim = self._leader()
+        heard = {w: len(w.events()) for w in self.workers if w is not victim}
+        victim.process.send_signal(signal.SIGSTOP)
+        with suppress(TimeoutError):
+            wait_until(
+                lambda: any(
+                    "visits 0" in e.get("partitions", ())
+                    for w, n in heard.items()
+                    for e in w.events()[n:]
+                ),
+                "a new leader",
+                20,
+            )
+        victim.process.send_signal(signal.SIGCONT)
+        return True
+
+    def kill_in_seal(self) -> bool:
+        def sealing(streams):
+            front = streams["visits"].front()
+            return front.learned > front.sealed
+
+        return bool(self._kill_leader_when(sealing))
+
+    def kill_in_training(self) -> bool:
+        def training(streams):
+            day = min(mark.sampled for mark in streams["visits"].marks())
+            return day > streams["visits"].front().learned and day
+
+        if day := self._kill_leader_when(training):
+            self.trainings_cut.append(day)
+        return bool(day)
+
+    def restart_redis(self) -> bool:
+        self.redis.stop()
+        self.redis.start()
+        return True
+
+    def kill_redis(self) -> bool:
+        self.redis.kill()
+        shutil.rmtree(self.folder / "backup", ignore_errors=True)
+        shutil.copytree(self.redis.folder / "appendonlydir", self.folder / "backup")
+        self.redis.start()
+        return True
+
+    def roll_redis_back(self) -> bool:
+        """To where it was last killed."""
+        self.redis.kill()
+        shutil.rmtree(self.redis.folder / "appendonlydir")
+        shutil.copytree(self.folder / "backup", self.redis.folder / "appendonlydir")
+        self.redis.start()
+        return True
+
+    def restart_kafka(self) -> bool:
+        self.kafka.stop()
+        self.kafka.start()
+        return True
+
+    def kill_kafka(self) -> bool:
+        self.kafka.kill()
+        self.kafka.start()
+        return True
+
+    def _leader(self) -> WorkerProcess:
+        def since(worker):
+            taken = [e for e in worker.events() if "visits 0" in e.get("partitions", ())]
+            return taken[-1]["timestamp"] if taken else ""
+
+        return max(self.workers, key=since)
+
+    def _kill_leader_when(self, moment):
+        """The leader is frozen and the moment checked again, so the kill really lands in it."""
+        deadline = time.monotonic() + 15
+        while time.monotonic() < deadline:
+            if self.look(moment):
+                leader = self._leader()
+                leader.process.send_signal(signal.SIGSTOP)
+                if found := self.look(moment):
+                    self.dismiss(leader, signal.SIGKILL)
+                    return found
+                leader.process.send_signal(signal.SIGCONT)
+            time.sleep(0.005)
+        return None
+
+
+def slices(campaign, simulation, number: int) -> list[dict]:
+    """The events in equal stretches of time."""
+    events = {
+        name: pl.concat(b.records for b in read_events(name, getattr(simulation, name), campaign))
+        for name in campaign.sources
+    }
+    times = events["visits"]["time"]
+    share = {
+        name: (pl.col(TIME_COLUMN[name]) - times.min()) / (times.max() - times.min())
+        for name in events
+    }
+    place = {name: (share[name] * number).floor().clip(0, number - 1) for name in events}
+    parts = [{n: e.filter(place[n] == i) for n, e in events.items()} for i in range(number)]
+    return [{name: [frame] for name, frame in part.items() if len(frame)} for part in parts]
+
+
+def chaos(scenario: Scenario, faults: list[str], folder: Path, seed: int = 0) -> dict:
+    simulation = simulate(scenario, folder)
+    inputs = [f"--{n}={file}" for n in scenario.sources for file in getattr(simulation, n)]
+    with ExitStack() as stack:
+        kafka = stack.enter_context(Kafka(folder / "kafka", properties=QUICK_RESTART))
+        redis = stack.enter_context(Redis(folder / "redis"))
+        servers = {"HUSTINGS_KAFKA": kafka.address, "HUSTINGS_REDIS": redis.url}
+        stack.enter_context(patch.dict(os.environ, servers, HUSTINGS_KEY="chaos"))
+        backtest = [*HUSTINGS, "backtest", folder, "--out", folder / "clean", *inputs]
+        subprocess.run(backtest, check=True, capture_output=True)
+        run, struck = Chaos(folder, kafka, redis, seed), Counter()
+        stack.callback(lambda: [worker.kill() for worker in run.workers])
+        publish(run.campaign, {}, partitions=4)
+        for _ in range(WORKERS):
+            run.hire()
+        wait_until(lambda: all(worker.partitions() for worker in run.workers), "the workers")
+        for fault, part in zip(faults, slices(run.campaign, simulation, len(faults)), strict=True):
+            before = run.progress()
+            publish(run.campaign, part)
+            if not fault.startswith("kill_in"):
+                time.sleep(run.random.uniform(0, 0.3))
+            landed = getattr(run, fault)()
+            struck[fault if landed else "kill_worker"] += landed or run.kill_worker()
+            with suppress(TimeoutError):
+                wait_until(lambda b=before: run.progress() not in (None, b), "a seal", 20)
+            print(f"{struck.total():3} {fault}: sealed {run.progress()}", file=sys.stderr)
+        publish(run.campaign, {}, through=date.max)
+        last = [run.campaign.end] * len(scenario.sources)
+        wait_until(lambda: run.progress() == last, "the last day", 600)
+        while run.workers:
+            run.workers.pop().kill()
+        closer = [*HUSTINGS, "worker", folder, "--exit-when-done"]
+        subprocess.run(closer, check=True, capture_output=True, timeout=300)
+        checked = verify(folder, folder / "clean")
+        days = run.look(lambda streams: streams["visits"].sealed())
+    in_em = sum("em" in day.tables and day.day in run.trainings_cut for day in days)
+    return checked | {"faults": dict(struck), "kills during EM": in_em}
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--faults", type=int, default=50)
+    parser.add_argument("--users", type=int, default=4000)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    days = options.faults * 6 // 5 + 1  # so that a day seals in every slice
+    scenario = Scenario("chaos", options.seed, users=options.users, days=days, visits_per_day=4.5)
+    faults = list(islice(cycle(FAULTS), options.faults))
+    started = time.monotonic()
+    with TemporaryDirectory() as folder:
+        found = chaos(scenario, faults, Path(folder), options.seed)
+    print("| Measure | Found |\n|---|---|")
+    for name, value in (found | {"seconds": round(time.monotonic() - started)}).items():
+        print(f"| {name} | {value} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,180 @@
+"""Copies a campaign's topics to Parquet, and reads the copy back for a backtest."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from hustings.campaign import Campaign, SourceName
+from hustings.engine.context import Context
+from hustings.engine.ledger import Ledger
+from hustings.engine.pseudonyms import USER_COLUMN, Pseudonyms
+from hustings.errors import InputError
+from hustings.inputs.batch import Batch, Reject
+from hustings.live import surroundings, topics
+from hustings.live.control import HEADER
+from hustings.live.decode import batches, told
+from hustings.results.backtest import MANIFEST, Report, silent
+
+FORMAT = 1
+PART_RECORDS = 200_000
+
+
+class Part(msgspec.Struct):
+    """A stretch of one partition. What is not in its Parquet file is accounted for here."""
+
+    topic: str
+    partition: int
+    start: int
+    end: int
+    events: int = 0
+    skipped: dict[str, int] = {}
+    rejected: int = 0
+
+    def file(self, folder: Path, kind: str | None = None) -> Path:
+        name = f"{self.partition}-{self.start:012}"
+        if kind == "rejected":
+            return folder / kind / f"{self.topic}-{name}.json"
+        return folder / self.topic / f"{name}.parquet"
+
+
+class Manifest(msgspec.Struct):
+    """Written last and all at once, so a file that it does not list is simply made again."""
+
+    format: int
+    campaign: str
+    topic_ids: dict[str, str]
+    parts: list[Part] = []
+    forgotten: int = 0
+    """How many forgotten users the files have been cleared of."""
+
+    def of(self, topic: str) -> list[Part]:
+        return [part for part in self.parts if part.topic == topic]
+
+    def save(self, folder: Path) -> None:
+        _replace(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(self)))
+
+
+def archive(campaign: Campaign, folder: Path, report: Report = silent) -> Manifest:
+    """Adds what has come since the last call."""
+    layouts = topics.require(campaign)
+    ids = {kind: layouts[kind].id for kind in ("polls", *campaign.sources)}
+    if (folder / MANIFEST).exists():
+        manifest = read_manifest(folder)
+    elif folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder}: not empty, and not an archive")
+    else:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (manifest := Manifest(FORMAT, campaign.name, ids)).save(folder)
+    if (manifest.campaign, manifest.topic_ids) != (campaign.name, ids):
+        raise InputError(f"{folder}: an archive of other topics; name a new folder")
+    for part, records in _stretches(campaign, manifest, "polls"):
+        columns = [(r.offset, HEADER in r.headers, r.value) for r in records]
+        schema = pl.Schema({"offset": pl.Int64(), "control": pl.Boolean(), "value": pl.Binary()})
+        _write(pl.DataFrame(columns, schema, orient="row"), part.file(folder))
+        manifest.parts.append(part)
+        manifest.save(folder)
+    context = archived_context(campaign, folder)
+    forgotten = sum(map(len, context.forgotten.values()))
+    for source in campaign.sources:
+        for part in manifest.of(source) if forgotten > manifest.forgotten else ():
+            if part.events:
+                _write(_remembered(_read(part.file(folder)), source, context), part.file(folder))
+        for part, records in _stretches(campaign, manifest, source):
+            _copy(part, batches(campaign, source, part.partition, records), folder, source, context)
+            manifest.parts.append(part)
+            manifest.save(folder)
+            report(f"Archiving {source}", sum(part.events for part in manifest.of(source)), None)
+    manifest.forgotten = forgotten
+    manifest.save(folder)
+    return manifest
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
+    except (OSError, msgspec.DecodeError) as error:
+        raise InputError(f"{folder}: not an archive ({error})") from None
+    if manifest.format > FORMAT:
+        raise InputError(f"{folder}: written by a later release of Hustings; upgrade to read it")
+    return manifest
+
+
+def archived_context(campaign: Campaign, folder: Path) -> Context:
+    records = [
+        SimpleNamespace(offset=offset, headers=[HEADER] * control, value=value)
+        for part in read_manifest(folder).of("polls")
+        for offset, control, value in _read(part.file(folder)).iter_rows()
+    ]
+    return told(campaign, Context(), records)[0] if records else Context()
+
+
+def archived_feed(folder: Path, source: SourceName) -> Iterator[Batch]:
+    for part in read_manifest(folder).of(source):
+        records = _read(part.file(folder)) if part.events else pl.DataFrame()
+        rejects = part.file(folder, "rejected").read_bytes() if part.rejected else b"[]"
+        skipped = part.skipped | {"forgotten user": part.events - len(records)}
+        yield Batch(records, msgspec.json.decode(rejects, type=tuple[Reject, ...]), skipped)
+
+
+def _stretches(
+    campaign: Campaign, manifest: Manifest, kind: str
+) -> Iterator[tuple[Part, list[Any]]]:
+    def stretch(partition: int, records: list[Any]) -> tuple[Part, list[Any]]:
+        return Part(kind, partition, records[0].offset, records[-1].offset + 1), records
+
+    after = {part.partition: part.end for part in manifest.of(kind)}
+    last, waiting = 0, list[Any]()
+    for partition, records in topics.read(topics.topic(campaign, kind), after):
+        if waiting and (partition != last or len(waiting) >= PART_RECORDS):
+            yield stretch(last, waiting)
+            waiting = []
+        last, waiting = partition, waiting + records
+    if waiting:
+        yield stretch(last, waiting)
+
+
+def _copy(
+    part: Part, read: Iterable[Batch], folder: Path, source: SourceName, context: Context
+) -> None:
+    decoded: Sequence[Batch] = list(read)
+    rejected = [reject for batch in decoded for reject in batch.rejected]
+    part.events, part.rejected = sum(len(batch.records) for batch in decoded), len(rejected)
+    part.skipped = dict(sum(map(Ledger.opening, decoded), Ledger()).skipped)
+    if part.events:
+        events = pl.concat(batch.records for batch in decoded if len(batch.records))
+        _write(_remembered(events, source, context), part.file(folder))
+    if rejected:
+        _replace(part.file(folder, "rejected"), msgspec.json.encode(rejected))
+
+
+def _remembered(events: pl.DataFrame, source: SourceName, context: Context) -> pl.DataFrame:
+    if not context.forgotten.get(source):
+        return events
+    context.require_key(key := surroundings.key())
+    users = Pseudonyms(key, source)(events[USER_COLUMN[source]])
+    forgotten = pl.Series(context.forgotten[source], dtype=pl.UInt64)
+    return events.filter(~users.is_in(forgotten.implode()).fill_null(False))
+
+
+def _read(file: Path) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(file, glob=False)
+    except (OSError, pl.exceptions.PolarsError):
+        raise InputError(f"{file}: missing or damaged, though the manifest lists it") from None
+
+
+def _write(frame: pl.DataFrame, file: Path) -> None:
+    frame.write_parquet(parquet := BytesIO())
+    _replace(file, parquet.getvalue())
+
+
+def _replace(file: Path, data: bytes) -> None:
+    file.parent.mkdir(exist_ok=True)
+    draft = file.with_name(f".{file.name}.part")
+    draft.write_bytes(data)
+    draft.replace(file)
