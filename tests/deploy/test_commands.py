@@ -25,6 +25,7 @@ from services import free_port, wait_until
 
 BIN = Path(sys.executable).parent
 DAYS = 7
+HTTP = httpx.Client(timeout=60, headers={"Connection": "close"})
 TOKEN = "a-token-for-the-operator-alone"
 
 
@@ -59,7 +60,7 @@ class Container:
     def get(self, port, path, **options):
         assert self.process.poll() is None, f"{self.command} has ended"
         try:
-            return httpx.get(self.here(f"http://127.0.0.1:{port}{path}"), timeout=60, **options)
+            return HTTP.get(self.here(f"http://127.0.0.1:{port}{path}"), **options)
         except httpx.NetworkError:
             return httpx.Response(503)
 
