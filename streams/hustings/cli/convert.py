@@ -12,6 +12,7 @@ import typer
 if TYPE_CHECKING:
     import polars as pl
 
+    from hustings.campaign import SourceName
     from hustings.inputs.batch import Batch
 
 app = typer.Typer()
@@ -44,8 +45,9 @@ def convert(
         batch = read_polls(file, polled)
         _print([(batch, encode_polls(batch.records, polled))])
     else:
-        batches = latest(kind.value, stream_events(kind.value, [file], loaded))
-        _print((batch, encode_events(kind.value, batch.records)) for batch in batches)
+        source: SourceName = "posts" if kind is Kind.posts else "visits"
+        batches = latest(source, stream_events(source, [file], loaded))
+        _print((batch, encode_events(source, batch.records)) for batch in batches)
 
 
 def _print(batches: Iterable[tuple["Batch", "pl.Series"]]) -> None:

@@ -10,11 +10,13 @@ import polars as pl
 
 from hustings.errors import InputError
 from hustings.inputs.columns import HEADER_WITHIN_ROWS, column_names, header_among, key
+from hustings.inputs.files import pieces
 from hustings.inputs.formats import snowplow
 from hustings.inputs.ledger import LINE, Ledger, Place
 
 SEPARATORS = ",;\t|"
 MOST_LINES_IN_A_ROW = 1000
+MOST_CELLS_AT_ONCE = 2_000_000
 LONGEST_HEADER_CHARACTERS = 100_000
 
 
@@ -29,10 +31,12 @@ def delimited_tables(
     blocks: Iterator[tuple[int, bytes]], known: set[str], file: str, place: Place
 ) -> Iterator[tuple[pl.DataFrame, Ledger]]:
     _, block = next(blocks)
-    dialect, above = _dialect(block, known, file)
+    dialect, above = find_dialect(block, known, file)
     line, rest = above + 1, b""
     body = block.split(b"\n", above)[-1]
-    for data in chain([body], (data for _, data in blocks), [None]):
+    most_lines = MOST_CELLS_AT_ONCE // max(len(dialect.names), 1)
+    bodies = chain([body], (data for _, data in blocks))
+    for data in chain((piece for data in bodies for piece in pieces(data, most_lines)), [None]):
         block, ledger = rest + (data or b""), Ledger(place)
         if not block and data is None:
             return
@@ -44,7 +48,7 @@ def delimited_tables(
         line += lines - rest.count(b"\n")
 
 
-def _dialect(block: bytes, known: set[str], file: str) -> tuple[Dialect, int]:
+def find_dialect(block: bytes, known: set[str], file: str) -> tuple[Dialect, int]:
     """With the number of lines up to and including the header."""
     top = block.split(b"\n", HEADER_WITHIN_ROWS)[:-1]
     if b"\0" in top[0]:
@@ -56,7 +60,8 @@ def _dialect(block: bytes, known: set[str], file: str) -> tuple[Dialect, int]:
     for separator in SEPARATORS:
         rows = [next(csv.reader([x], delimiter=separator, skipinitialspace=True)) for x in lines]
         at = header_among(rows, known)
-        merit = len(known.intersection(map(key, rows[at]))), len(rows[at])
+        below = sum(len(row) == len(rows[at]) > 1 for row in rows[at:])
+        merit = len(known.intersection(map(key, rows[at]))), below, len(rows[at])
         guesses.append((merit, separator, at, rows[at]))
     _, separator, at, header = max(guesses, key=lambda guess: guess[0])
     if "\ufffd" in lines[at]:
@@ -89,14 +94,15 @@ def _row_by_row(
     """With the lines of a last row that the next block may finish."""
     lines = [line.decode(errors="surrogateescape") for line in block.splitlines(keepends=True)]
     width, rows, numbers, at = len(dialect.names), [], [], 0
+    single_until = 0
     while at < len(lines):
-        cells, used = _row(lines, at, dialect)
+        cells, used = _row(lines, at, 1 if at < single_until else MOST_LINES_IN_A_ROW, dialect)
         if cells is None and at + used == len(lines) and not last:
             break
         if cells is None or (used > 1 and len(cells) > width and any(cells[width:])):
-            # A stray quote must not swallow the lines after it.
+            # The lines that a stray quote swallowed are read again, once, as rows of their own.
             ledger.reject(first + at, "unreadable row", "a quote is not closed, or a cell too long")
-            used = 1
+            single_until, used = max(single_until, at + used - 1), 1
         elif any(cell.strip() for cell in cells[width:]):
             ledger.reject(first + at, "unreadable row", f"{len(cells)} cells under {width} columns")
         elif not _is_utf8("".join(cells)):
@@ -110,12 +116,12 @@ def _row_by_row(
     return table.with_columns(pl.Series(LINE, numbers, pl.UInt32)), rest
 
 
-def _row(lines: list[str], at: int, dialect: Dialect) -> tuple[list[str] | None, int]:
+def _row(lines: list[str], at: int, most: int, dialect: Dialect) -> tuple[list[str] | None, int]:
     """The cells of the row that starts at this line, and the number of lines that were read."""
     plain = lines[at].removesuffix("\n").split(dialect.separator)
     if not dialect.quoted or '"' not in lines[at]:
         return plain, 1
-    following = (lines[i] for i in range(at, min(at + MOST_LINES_IN_A_ROW, len(lines))))
+    following = (lines[i] for i in range(at, min(at + most, len(lines))))
     reader = csv.reader(following, delimiter=dialect.separator, skipinitialspace=True, strict=True)
     try:
         return next(reader), reader.line_num

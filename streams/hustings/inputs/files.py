@@ -16,9 +16,23 @@ from hustings.errors import InputError
 
 STDIN = Path("-")
 BLOCK_BYTES = 8 << 20
+BLOCK_LINES = 200_000
 LONGEST_LINE_BYTES = 16 << 20
 """A page of 500 posts with every expansion takes about 2 MB."""
-SUFFIXES = {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods", ".gz", ".zst"}  # fmt: skip
+SUFFIXES = {
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".parquet",
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".gz",
+    ".zst",
+}
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 
@@ -84,6 +98,17 @@ class _ZstdFrames(RawIOBase):
             raise EOFError("its last frame does not end")
 
 
+def pieces(block: bytes, most_lines: int) -> Iterator[bytes]:
+    """Very short lines would make more records of a block than fit in memory."""
+    if block.count(b"\n") <= most_lines:
+        yield block
+        return
+    half = len(block) // 2
+    middle = (block.rfind(b"\n", 0, half) + 1) or (block.find(b"\n", half) + 1)
+    yield from pieces(block[:middle], most_lines)
+    yield from pieces(block[middle:], most_lines)
+
+
 def blocks(stream: BufferedReader, name: str) -> Iterator[tuple[int, bytes]]:
     """The number of each block's first line, and its lines, which all end in a line feed."""
     line, rest = 1, b""
@@ -100,8 +125,10 @@ def blocks(stream: BufferedReader, name: str) -> Iterator[tuple[int, bytes]]:
                 "Write one record a line"
             )
         if whole:
-            yield line, rest + memoryview(data)[:whole]
-            line, rest = line + data.count(b"\n"), b""
+            for piece in pieces(rest + memoryview(data)[:whole], BLOCK_LINES):
+                yield line, piece
+                line += piece.count(b"\n")
+            rest = b""
         rest += data[whole:]
         data = stream.read(BLOCK_BYTES)
     if rest:

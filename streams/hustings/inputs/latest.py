@@ -65,8 +65,8 @@ def _posts(rows: pl.DataFrame, skipped: Counter[str]) -> pl.DataFrame:
         for id in (chain, pl.col("id"))
     )
     # Deleting one version deletes them all.
-    rows = rows.with_columns(deleted=deleted.any().over(author, chain))
     gone = pl.col("deleted")
+    rows = rows.with_columns(deleted=deleted).with_columns(gone.any().over(author, chain))
     served = pl.any_horizontal(
         among(own(target), own(id), gone) | (anyones & among(target, id, gone))
         for id in (chain, pl.col("id"))

@@ -19,7 +19,7 @@ from hustings.inputs.shares import party_finder, party_keys, region_or_nation, s
 PANELISTS = Layout(
     "panelists",
     {
-        "user": "panelist_id panelist panellist_id user_id pseudonym participant_id respondent_id caseid",
+        "user": "panelist_id panelist user_id pseudonym participant_id respondent_id caseid",
         "region": "state province",
         "weight": "",
     },
@@ -139,7 +139,7 @@ def read_results(path: Path, campaign: Campaign) -> pl.DataFrame:
 def _entries(
     path: Path, layout: Layout, required: str, id: str = "", columns: str = ""
 ) -> Iterator[Entry]:
-    """`required` fields need a value, `columns` only a column, and `id` must have all its digits."""
+    """`required` fields need a value, `columns` only a column, and `id` all its digits."""
     rows, ledger = read_sound_rows(path, layout.keys)
     found = layout.find({name: None for _, cells in rows for name in cells})
     layout.require(found, f"{required} {columns}", str(path))

@@ -19,7 +19,7 @@ from hustings.inputs.ledger import LINE, Ledger, Refused
 from hustings.inputs.reading import COUNTS, Part
 
 FORMATS: tuple[Any, ...] = (jetstream, mastodon, twitter_v1, twitter_v2)
-DECODERS = {Post: Decoder(Post), Visit: Decoder(Visit)}
+DECODERS: dict[type, Decoder[Any]] = {Post: Decoder(Post), Visit: Decoder(Visit)}
 DTYPES = {"weight": pl.Float64, **dict.fromkeys(COUNTS, pl.Int64)}
 BAD_JSON = (MsgspecError, ValueError, RecursionError, OverflowError)
 OBJECT_OR_LIST = Decoder(dict[str, Raw] | list[Raw])
@@ -86,11 +86,12 @@ def message_parts(
     others: dict[Layout, list[dict[str, Any]]] = defaultdict(list)
     for line, value in enumerate(lines.values, lines.first):
         try:
-            records.append(decode(value))  # type: ignore[arg-type]
-            numbers.append(line)
-            plain = True
-            continue
-        except (TypeError, *BAD_JSON):
+            if value and len(value) <= LONGEST_LINE_BYTES:
+                records.append(decode(value))
+                numbers.append(line)
+                plain = True
+                continue
+        except BAD_JSON:
             pass
         for item, fields in objects(value, line, ledger):
             try:

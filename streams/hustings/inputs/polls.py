@@ -27,6 +27,7 @@ from hustings.inputs.times import Clock, day_comes_first
 LONGEST_FIELDWORK = timedelta(days=366)
 POPULATIONS = ["lv", "rv", "v", "a"]
 """Likely voters, registered voters, voters, adults: the first that a survey reports is used."""
+MOST_PAIRS_NAMED = 5
 DATES = ("start", "end", "published")
 ANSWERS = ("answer", "candidate_name", "party")
 LAYOUT = Layout(
@@ -167,6 +168,8 @@ def _questions(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Ques
     layout, find = LAYOUT.stating(campaign.inputs.polls), party_finder(campaign)
     questions: dict[object, Question] = {}
     headers: dict[tuple[str, ...], dict[str, str]] = {}
+    seen: dict[object, int] = {}
+    copies = []
     for index, (line, cells) in enumerate(rows):
         if (header := tuple(cells)) not in headers:
             headers[header] = layout.find(name for name in header if not find(name))
@@ -174,6 +177,10 @@ def _questions(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Ques
         fields = {name: text for name, column in columns.items() if (text := cells[column])}
         if "pct" in columns and (answers := [name for name in ANSWERS if name in columns]):
             ledger.formats.add("a row for each answer")
+            if (first := seen.setdefault(frozenset(fields.items()), line)) != line:
+                ledger.skipped["copy"] += 1
+                copies.append(f"{ledger.place(first)} and {ledger.place(line)}")
+                continue
             named = (find(fields.pop(name, "")) for name in answers)
             parties, share = list(filter(None, named))[:1], fields.pop("pct", None)
             question = questions.setdefault(
@@ -183,6 +190,7 @@ def _questions(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Ques
         else:
             shares = [(party, text) for name, text in cells.items() if (party := find(name))]
             questions[index] = Question(line, fields, columns, shares)
+    _tell(ledger, "the same answer, which is counted once", copies)
     return list(questions.values())
 
 
@@ -257,37 +265,44 @@ def _one_a_survey(
         for question in sorted(asked, key=rank):
             try:
                 usable.append((question.line, _poll(question, campaign)))
-            except Refused as fault:
-                faults.append((question.line, fault.reason, fault.detail))
-        for line, reason, detail in faults:
-            ledger.reject(line, reason, detail)
+            except Refused as error:
+                faults.append((question.line, error.reason, error.detail))
+        if usable:  # a question about other candidates is no fault of the survey
+            faults = [fault for fault in faults if fault[1] != "missing share"]
+        for fault in faults:
+            ledger.reject(*fault)
         copies = [entry for entry in usable if entry[1] == usable[0][1]]
-        if others := len(usable) - len(copies):
+        if others := len(asked) - len(faults) - len(copies):
             ledger.skipped["another question of the same survey"] += others
-            ledger.note(
-                "a survey with several questions is used once: lv before rv, v and a, then the first listed"
-            )
+            ledger.note(f"a survey is used once: {' before '.join(POPULATIONS)}, then as listed")
         yield from copies
 
 
 def _once(polls: list[tuple[int, Poll]], ledger: Ledger) -> list[Poll]:
     lines: dict[Poll, int] = {}
+    copies, pairs = [], []
     alike: dict[object, list[Poll]] = defaultdict(list)
     for line, poll in polls:
         if poll in lines:
             ledger.skipped["copy"] += 1
-            ledger.note(
-                f"{ledger.place(line)} repeats {ledger.place(lines[poll])}, and is counted once"
-            )
+            copies.append(f"{ledger.place(lines[poll])} and {ledger.place(line)}")
         else:
             lines[poll] = line
             alike[poll.pollster, poll.region, poll.sample_size, poll.shares].append(poll)
+    _tell(ledger, "the same poll, which is counted once", copies)
     for group in alike.values():
         for one, other in pairwise(sorted(group, key=lambda poll: poll.end)):
             if (other.end - one.end).days <= 1:
-                places = f"{ledger.place(lines[one])} and {ledger.place(lines[other])}"
-                ledger.note(f"{places} are a likely duplicate; both were kept")
+                pairs.append(f"{ledger.place(lines[one])} and {ledger.place(lines[other])}")
+    _tell(ledger, "a likely duplicate, and both were kept", pairs)
     return list(lines)
+
+
+def _tell(ledger: Ledger, what: str, pairs: list[str]) -> None:
+    for pair in pairs[:MOST_PAIRS_NAMED]:
+        ledger.note(f"{pair} are {what}")
+    if len(pairs) > MOST_PAIRS_NAMED:
+        ledger.note(f"{len(pairs) - MOST_PAIRS_NAMED:,} more pairs are {what}")
 
 
 def _frame(polls: list[Poll]) -> pl.DataFrame:

@@ -79,16 +79,14 @@ def posts(part: Part, reading: Reading) -> pl.DataFrame:
 
     records = reading.ledger.sift(part.records(POSTS, values), faults)
     if records["id"].has_nulls():
-        row = pl.concat_str(
-            "author", pl.col("created_at").dt.epoch("us"), "text", "reply_to_id", "repost_of_author", "deletes",
-            separator="\n", ignore_nulls=True,
-        )  # fmt: skip
+        time = pl.col("created_at").dt.epoch("us")
+        row = pl.concat_str("author", time, "text", *LINKS, separator="\n", ignore_nulls=True)
         records = records.with_columns(pl.col("id").fill_null("row-" + hash64(row).cast(pl.String)))
     return records
 
 
 def _identify(values: dict[str, pl.Series], part: Part, reading: Reading) -> list[Fault]:
-    """Cleans the ids and accounts in place. One that a spreadsheet spoilt never passes for whole."""
+    """Cleans the ids and accounts in place. One that a spreadsheet spoilt is never used."""
     faults: list[Fault] = []
     for name in ("id", "author", "author_handle", *LINKS):
         if name not in values or is_blank(column := values[name]):

@@ -13,6 +13,10 @@ from hustings.inputs.ledger import LINE, Ledger
 from hustings.inputs.times import Clock
 
 Fault = tuple[pl.Series, str, str]
+TIMES = {"time", "date", "collected", "created_at", "repost_of_created_at"}
+COUNTS = ["author_posts", "author_followers", "author_following", "author_likes", "author_media"]
+NUMBERS = {LINE, "digest", "weight", *COUNTS}
+VERBATIM = {"text", "author_name", "author_description"}
 UNREADABLE_TIME = "not a date and time, or day and month are in doubt"
 
 
@@ -73,7 +77,7 @@ class Reading:
         if zone := layout.zone or settings_of(self.campaign).timezone:
             return Clock(zone, self.day_first, self.file)
         zone = self.campaign.timezone if self.campaign else "UTC"
-        note = f"times without a zone were read as {zone}; if that is wrong, set timezone under [inputs]"
+        note = f"times without a zone were read as {zone}; timezone under [inputs] states another"
         return Clock(zone, self.day_first, self.file, lambda: self.ledger.note(note))
 
     def regions(self, names: pl.Series) -> pl.Series:
@@ -88,32 +92,21 @@ def missing(values: pl.Series, reason: str, detail: str) -> list[Fault]:
 
 
 def tidy(rows: pl.DataFrame) -> pl.DataFrame:
-    """Text without the space around it, and null for none. Times and a post's words are kept."""
+    """Text without the space around it, and null for none. Typed times and numbers stay so."""
     changes = []
     for name, dtype in rows.schema.items():
-        column = pl.col(name)
-        if (
-            name == LINE
-            or dtype in (pl.Datetime, pl.Date)
-            and name in TIMES
-            or name in TYPED
-            and dtype.is_numeric()
+        if (name in TIMES and dtype in (pl.Datetime, pl.Date)) or (
+            name in NUMBERS and dtype.is_numeric()
         ):
             continue
+        column = pl.col(name)
         if dtype.is_float():  # as pandas writes whole numbers that have gaps
             column = column.fill_nan(None)
-        elif dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+        elif dtype.is_nested() or dtype in (pl.Binary, pl.Object, pl.Duration):
             column = pl.lit(None).alias(name)
         if dtype != pl.String:
             column = column.cast(pl.String)
         if name not in VERBATIM:
-            column = column.str.strip_chars()
-            column = pl.when(column != "").then(column)
+            column = column.str.strip_chars().replace("", None)
         changes.append(column)
     return rows.with_columns(changes)
-
-
-TIMES = {"time", "date", "collected", "created_at", "repost_of_created_at"}
-COUNTS = ["author_posts", "author_followers", "author_following", "author_likes", "author_media"]
-TYPED = {"digest", "weight", *COUNTS}
-VERBATIM = {"text", "author_name", "author_description"}

@@ -33,7 +33,8 @@ def survey_polls(path: Path, campaign: Campaign) -> Iterator[str]:
     totals.add(batch)
     polls = batch.records
     ends = polls["end"].sort()
-    yield f"{polls.height:,} polls ({', '.join(batch.formats) or 'a row each'}), {ends[0]} to {ends[-1]}"
+    form = ", ".join(batch.formats) or "a row each"
+    yield f"{polls.height:,} polls ({form}), {ends[0]} to {ends[-1]}"
     yield f"published by the first day: {(polls['published'] <= campaign.start).sum():,}"
     polled = set(polls.filter(pl.col("published") <= campaign.end)["region"])
     yield from _listed("regions without polls", [r for r in campaign.region_ids if r not in polled])
@@ -92,7 +93,8 @@ class _Seen:
         if self.days:
             before = sum(count for day, count in self.days.items() if day < start)
             after = sum(count for day, count in self.days.items() if day > end)
-            yield f"{min(self.days)} to {max(self.days)}: {before:,} before the campaign, {after:,} after it"
+            span = f"{min(self.days)} to {max(self.days)}"
+            yield f"{span}: {before:,} before the campaign, {after:,} after it"
         days = (start + timedelta(days=n) for n in range((end - start).days + 1))
         yield from _listed(f"days without {self.source}", list(_gaps(days, self.days)))
         if self.source == "posts":

@@ -15,7 +15,8 @@ EARLIEST_US = int(datetime(1900, 1, 1, tzinfo=UTC).timestamp()) * 10**6
 LATEST_US = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp()) * 10**6
 MONTHS = "january february march april may june july august september october november december"
 ADVICE = 'set date_order = "day-first" or "month-first" under [inputs] in the campaign file'
-SLASHED = r"^(\d{1,2})[/-](\d{1,2})[/-](\d{4}|\d\d)\b"
+SLASHED = r"^([0-9]{1,2})[/-]([0-9]{1,2})([/-][0-9]{4}|/[0-9]{2})\b"
+"""With hyphens the century must be written, since 24-10-01 might begin with the year."""
 DATE_AND_CLOCK = (
     r"(?i)^(?<date>.{6,40}?)(?:(?:T|,? +)(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])"
     r"(?::(?<second>[0-5][0-9])(?:[.,](?<fraction>[0-9]+))?)?\s*(?<half>[AP]M)?\s*(?<utc>Z|UTC|GMT)?"
@@ -95,8 +96,7 @@ class Clock:
             return pl.col(name).cast(pl.Int64).fill_null(0)
 
         half = pl.col("half").str.to_uppercase()
-        hour = pl.when(half.is_null()).then(part("hour"))
-        hour = hour.otherwise(part("hour") % 12 + 12 * (half == "PM"))
+        hour = (part("hour") % 12 + 12 * (half == "PM")).fill_null(part("hour"))
         fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
         wall = pl.lit(days).cast(pl.Datetime("us")) + pl.duration(
             hours=hour, minutes=part("minute"), seconds=part("second"), microseconds=fraction
@@ -112,7 +112,7 @@ class Clock:
     def _date(self, text: str, column: str) -> date | None:
         text = re.sub(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "", text.lower())
         if found := re.fullmatch(SLASHED, text):
-            return self._slashed(text, column, *found.groups())
+            return self._slashed(text, column, found[1], found[2], found[3][1:])
         if found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)", text):
             year, month, day = filter(None, found.groups())
         elif found := re.fullmatch(
@@ -139,7 +139,7 @@ class Clock:
 
 
 def day_comes_first(columns: Iterable[pl.Series]) -> bool | None:
-    """What the dates themselves show. A rare slip does not outvote the rest; a mixture is no proof."""
+    """What the dates themselves show. A rare slip is outvoted; a mixture shows nothing."""
     for values in columns:
         parts = values.cast(pl.String).str.extract_groups(SLASHED).struct.unnest()
         first, second = (parts[name].cast(pl.Int8, strict=False) for name in ("1", "2"))

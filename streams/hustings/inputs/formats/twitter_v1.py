@@ -10,7 +10,16 @@ from hustings.inputs.formats.twitter import time_in, unescaped
 from hustings.inputs.ledger import Ledger
 
 NAME = "X API v1.1"
-NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "friends"}  # fmt: skip
+NOTICES = {
+    "delete",
+    "limit",
+    "scrub_geo",
+    "status_withheld",
+    "user_withheld",
+    "disconnect",
+    "warning",
+    "friends",
+}
 
 
 class Identified(Struct, gc=False):

@@ -11,7 +11,16 @@ from hustings.inputs.formats.twitter import CUT_REPOST, split_repost, time_in, u
 from hustings.inputs.ledger import Ledger, Refused
 
 NAME = "X API v2"
-OWN_FIELDS = {"author", "referenced_tweets", "edit_history_tweet_ids", "note_tweet", "public_metrics", "data", "errors", "meta"}  # fmt: skip
+OWN_FIELDS = {
+    "author",
+    "referenced_tweets",
+    "edit_history_tweet_ids",
+    "note_tweet",
+    "public_metrics",
+    "data",
+    "errors",
+    "meta",
+}
 
 
 class Metrics(Struct, gc=False):
@@ -81,19 +90,20 @@ class Compliance(Struct):
 
 
 def recognises(fields: Collection[str], nested: Collection[str]) -> bool:
-    if "action" in fields:
-        return "id" in fields and "text" not in fields
-    ours = "text" in fields and "author_id" not in fields and "author" not in nested
-    return not ours and not OWN_FIELDS.isdisjoint(nested) or "edit_history_tweet_ids" in nested
+    if "action" in fields and "text" not in fields:
+        return "id" in fields
+    if "author" in fields and "author" not in nested:
+        return False  # a canonical post, whatever else it carries
+    return not OWN_FIELDS.isdisjoint(nested)
 
 
 def read(value: bytes, fields: Collection[str], ledger: Ledger) -> list[Post | Refused]:
-    if "action" in fields:
+    if "action" in fields and "text" not in fields:
         return [*_complied(decode(value, type=Compliance), ledger)]
     if "id" in fields or "text" in fields:
         return [_post(decode(value, type=Tweet), {}, {}, ledger)]
     response = decode(value, type=Response)
-    is_page = memoryview(response.data)[:1] in (b"[", b"n")
+    is_page = memoryview(response.data)[0] in b"[n"  # a list, or null
     items = decode(response.data, type=list[Raw] | None) if is_page else [response.data]
     if not items and response.errors:
         title = response.errors[0].title

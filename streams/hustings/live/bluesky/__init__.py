@@ -1,0 +1,93 @@
+"""Feeds the posts topic from Bluesky's Jetstream.
+
+The topic is the only state. Its last mark is the cursor, and its recent posts tell a repeat from
+a new post, so the collector can be stopped or killed at any moment.
+"""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
+
+from kafka import TopicPartition
+from msgspec.json import encode
+
+from hustings.campaign import Campaign
+from hustings.engine.calendar import DAY, Calendar
+from hustings.errors import InputError
+from hustings.inputs import decode_events
+from hustings.inputs.formats.jetstream import CLOCK_DRIFT
+from hustings.live import topics
+from hustings.live.bluesky.roster import roster_with_dids
+from hustings.live.bluesky.sieve import Sieve
+from hustings.live.bluesky.stream import follow
+from hustings.live.control import Mark, Roster, control
+from hustings.live.feed import Feed
+from hustings.live.sender import Sender
+
+MARK_EVERY = timedelta(seconds=10)
+RECALLED = timedelta(days=3)
+"""Longer than a day stays open, and so than a deletion can still take effect."""
+LAST_RECORDS = 1000
+"""Are recalled whatever their age, to find the last mark."""
+
+
+def collect(campaign: Campaign, jetstream: str, resolver: str, tell: Callable[[str], None]) -> int:
+    """Until the campaign is over or the user interrupts. Returns the number of records sent."""
+    if not campaign.roster:
+        raise InputError("collect needs a campaign with a roster")
+    roster = roster_with_dids(campaign, resolver, tell)
+    calendar, sieve = Calendar.of(campaign), Sieve(campaign, roster)
+    partitions = topics.create(campaign)["posts"].partitions
+    marked = _recall(campaign, sieve)
+    # A mark may follow the posts' own clocks, which are allowed to run a little fast.
+    since = marked - CLOCK_DRIFT if marked else calendar.end(campaign.start - DAY)
+    end, sent = calendar.closes(calendar.last), 0
+    with closing(Sender(campaign)) as sender:
+        sender.control("polls", Roster.of(roster))
+        feed = Feed(campaign, "posts", sender, partitions)
+        done = marked
+        with suppress(KeyboardInterrupt), closing(follow(jetstream, since, tell)) as stream:
+            for messages, reached in stream:
+                posts, refused = sieve.sift(messages, f"Jetstream before {reached:%F %T}")
+                batch = decode_events("posts", list(map(encode, posts)), campaign, _place)
+                feed.set_aside(refused)
+                feed.set_aside(batch)
+                if len(batch.records):
+                    feed.send(batch.records)
+                sent, done = sent + len(batch.records), reached
+                if reached >= end:
+                    break
+                if not marked or reached - marked >= MARK_EVERY:
+                    feed.mark(marked := reached)
+        feed.close(done)
+    return sent
+
+
+def _place(index: int) -> str:
+    return "Jetstream"
+
+
+def _recall(campaign: Campaign, sieve: Sieve) -> datetime | None:
+    """Shows the sieve what was sent lately. Returns how far the topic is marked."""
+    name, marked = topics.topic(campaign, "posts"), None
+    since_ms = int((datetime.now(UTC) - RECALLED).timestamp() * 1000)
+    with closing(topics.consumer()) as client:
+        extents = topics.extents(client, name)
+        recent = client.offsets_for_times(
+            {TopicPartition(name, p): since_ms for p in range(len(extents))}
+        )
+    starts = {}
+    for partition, found in recent.items():
+        held = extents[partition.partition]
+        tail = max(held.start, held.stop - LAST_RECORDS)
+        starts[partition.partition] = min(found.offset, tail) if found else tail
+    for number, records in topics.read(name, starts):
+        messages = [control(record) for record in records]
+        values = [r.value for r, message in zip(records, messages, strict=True) if not message]
+        posts = decode_events("posts", values, campaign, _place).records
+        for id, text in posts.select("id", "text").iter_rows():
+            sieve.remember(id, text)
+        for message in messages:
+            if number == 0 and isinstance(message, Mark) and message.reached:
+                marked = message.reached
+    return marked

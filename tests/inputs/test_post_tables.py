@@ -1,0 +1,86 @@
+from datetime import UTC, datetime
+
+import polars as pl
+import pytest
+
+from hustings.errors import InputError
+
+NOON, T = datetime(2024, 10, 1, 12, tzinfo=UTC), "2024-10-01T12:00:00Z"
+HEADER = "id,author_id,created_at,text\n"
+
+
+def test_an_id_with_an_exponent_is_set_aside_and_merges_nobody(read):
+    rows = f"1.84113E+18,5,{T},a\n2,1.84113E+18,{T},b\n3,1.84113E+18,{T},c\n4,1e5,{T},d\n"
+    got = read("posts", HEADER + rows)
+    assert [(post["id"], post["author"]) for post in got.rows] == [("4", "1e5")]
+    assert [reject.reason for reject in got.rejected] == ["an id lost digits"] * 3
+    assert "author_id" in got.rejected[1].detail and "spreadsheet" in got.rejected[1].detail
+
+
+def test_ids_stored_as_floats_are_set_aside_where_digits_are_gone(read):
+    frame = pl.DataFrame({"id": [1.84113e18, 81.0], "author": "a", "created_at": NOON, "text": "x"})
+    got = read("posts", frame)
+    assert ([post["id"] for post in got.rows], len(got.rejected)) == (["81"], 1)
+
+
+def test_posts_with_the_same_rounded_id_are_not_copies(convert):
+    got = convert("posts", HEADER + "".join(f"1841130022334450000,5,{T},{t}\n" for t in "aba"))
+    assert [post["text"] for post in got.rows] == ["a", "b"]
+    assert "column id: every long id ends in zeros" in got.err
+
+
+def test_rounded_authors_are_refused(read):
+    with pytest.raises(InputError, match="author_id: every long id ends in zeros"):
+        read("posts", HEADER + f"1,1841130022334450000,{T},a\n2,1841130022334460000,{T},b\n")
+
+
+def test_twarc_csv(read):
+    got = read(
+        "posts",
+        "id,referenced_tweets.replied_to.id,referenced_tweets.retweeted.id,author_id,"
+        "retweeted_username,created_at,text,edit_history_tweet_ids,author.username\n"
+        f"1,,1841130022334455667,5,ada_vale,{T},Buses\\nfirst &amp; roads,,kit\n"
+        f'82,1841130022334455667,,5,,{T},Yes,"[""81"", ""82""]",kit\n',
+    )
+    fields = "author", "author_handle", "text", "repost_of_author", "reply_to_id", "replaces"
+    assert got.records.select(fields).rows() == [
+        ("5", "kit", "Buses\nfirst & roads", "ada_vale", None, None),
+        ("5", "kit", "Yes", None, "1841130022334455667", "81"),
+    ]
+
+
+def test_4cat_csv(read):
+    got = read(
+        "posts",
+        "id,thread_id,timestamp,unix_timestamp,body,author,author_id,is_retweet,retweeted_user\n"
+        "1,1,2024-10-01 19:00:00,1727784000,RT @ada_vale: Buses first,kit,5,yes,ada_vale\n",
+    )
+    fields = "author", "author_handle", "created_at", "text", "repost_of_author"
+    assert got.records.select(fields).rows() == [("5", "kit", NOON, "Buses first", "ada_vale")]
+
+
+def test_a_quoted_cell_keeps_its_break_comma_and_quote(read):
+    got = read("posts", HEADER + f'1,5,{T},"One,\n""two"""\n2,5,soon,b\n')
+    assert [post["text"] for post in got.rows] == ['One,\n"two"']
+    assert got.rejected[0].place.endswith("input.csv line 4")
+
+
+def test_a_handle_loses_its_at_sign_and_an_empty_cell_is_a_post_without_words(read):
+    got = read("posts", f"Author,Created At,Text\n@Ada_Vale ,{T},\n")
+    assert got.records.select("author", "text").rows() == [("Ada_Vale", "")]
+
+
+def test_a_post_without_an_id_gets_one_from_its_row(read):
+    ids = read("posts", f"author,created_at,text\na,{T},x\na,{T},y\na,{T},x\n").records["id"]
+    assert ids[0] == ids[2] != ids[1]
+
+
+def test_an_unknown_region_of_a_post_is_left_empty(read, campaign):
+    text = f"author,created_at,text,region\na,{T},x,north isle\nb,{T},x,Mars\n"
+    assert read("posts", text, campaign(regions=True)).records["region"].to_list() == ["N", None]
+
+
+def test_the_campaign_names_columns(read, campaign):
+    using = campaign('[inputs.posts]\nauthor = "Wer"\ntext = "Was"\ncreated_at = "Wann"')
+    got = read("posts", f"Wer,Wann,Was,text\nkit,{T},Busse,other\n", using)
+    assert got.records.select("author", "text").rows() == [("kit", "Busse")]
