@@ -10,27 +10,28 @@ from hustings_models.posts.terms import Kind, kinds, owners, scaled
 VIEWS = ("rare lift", "common lift", "ridge", "roster")
 KINDS = len(Kind) - 1
 
-# These were chosen by cross-validation on rosters. Halving or doubling any of them matters little.
+# These were chosen by cross-validation on rosters. The scores are flat around them.
 RARE_PRIOR, COMMON_PRIOR, TELLING_PRIOR = 1.0, 30.0, 6.0
 RIDGE = 0.3
+DENSE_FROM = 16
 
 
 def associations(corpus: Corpus, candidates: Mask) -> Floats:
-    """Terms by parties by `VIEWS`, learnt from these candidates alone."""
-    documents = corpus.documents[np.flatnonzero(candidates)]
-    documents = scaled(documents, np.log1p(documents.data))
+    """`VIEWS` by parties by terms, learnt from these candidates alone."""
+    documents = damped(corpus.documents[np.flatnonzero(candidates)])
     members = np.eye(corpus.party_count, dtype=np.float32)[corpus.parties[candidates]]
     spread = np.bincount(documents.indices, minlength=len(corpus.vocabulary))
-    kept = worth_keeping(corpus.vocabulary.features, spread)[:, None]
+    kept = worth_keeping(corpus.vocabulary.features, spread)
 
     # A prolific candidate counts for more than a quiet one, but not in proportion.
     volume = np.maximum(documents.sum(axis=1), 1)[:, None]
-    uses = documents.T @ (members * np.sqrt(volume.mean() / volume)) * kept
-    telling = (log_lift(uses, TELLING_PRIOR).std(axis=1, keepdims=True) + 0.05) * kept
+    uses = _by_party(members * np.sqrt(volume.mean() / volume), documents) * kept
+    telling = (log_lift(uses, TELLING_PRIOR).std(axis=0) + 0.05) * kept
+    columns, parties = corpus.handles_of(candidates)
     roster = np.zeros_like(uses)
-    roster[corpus.handles_of(candidates)] = 1
+    roster[parties, columns] = 1
     lifts = log_lift(uses, RARE_PRIOR), log_lift(uses, COMMON_PRIOR)
-    return np.stack([*lifts, _ridge(documents, members, telling), roster], axis=2)
+    return np.stack([*lifts, _ridge(documents, members, telling, spread), roster])
 
 
 def log_lift(uses: Floats, prior: float) -> Floats:
@@ -39,35 +40,46 @@ def log_lift(uses: Floats, prior: float) -> Floats:
     >>> log_lift(np.array([[3.0, 1.0], [1.0, 3.0]]), prior=4).round(3).tolist()  # 10/8 and 6/8
     [[0.223, -0.288], [-0.288, 0.223]]
     """
-    volume, overall = uses.sum(axis=0), uses.sum(axis=1, keepdims=True)
+    volume, overall = uses.sum(axis=1, keepdims=True), uses.sum(axis=0)
     heard = volume > 0
     rescaled = uses * (volume.sum() / np.where(heard, volume, 1))
     return np.asarray(np.log((rescaled + prior) / (overall + prior)) * heard)
 
 
-def normalised(counts: Sparse) -> Sparse:
-    """Damp repeated terms, and bring users who say much or little to about one length."""
-    damped, rows = np.log1p(counts.data), owners(counts)
-    lengths = np.sqrt(1 + np.bincount(rows, damped * damped, counts.shape[0]))
-    return scaled(counts, damped / lengths.astype(np.float32)[rows])
+def damped(counts: Sparse) -> Sparse:
+    """Saying a thing again adds less each time."""
+    return scaled(counts, np.log(1 + counts.data))  # several times quicker than log1p
+
+
+def lengths(rows: Sparse) -> Floats:
+    """A column of divisors that bring users who say much or little to about one length."""
+    return np.asarray(np.sqrt(1 + scaled(rows, rows.data**2).sum(axis=1)))[:, None]
 
 
 def evidence(counts: Sparse, features: Ints, views: Floats) -> Floats:
     """Users by parties by (views times kinds): each view's sum over the terms of each kind."""
-    users, (terms, parties, _) = counts.shape[0], views.shape
-    counts = normalised(counts)
-    rows = owners(counts) * KINDS + kinds(features)[counts.indices] - 1
-    by_kind = csr_array((counts.data, (rows, counts.indices)), shape=(users * KINDS, terms))
-    sums = (by_kind @ views.reshape(terms, -1)).reshape(users, KINDS, parties, len(VIEWS))
-    return np.asarray(sums.transpose(0, 2, 3, 1).reshape(users, parties, len(VIEWS) * KINDS))
+    users, parties, rows = counts.shape[0], views.shape[1], damped(counts)
+    used, columns = np.unique(rows.indices, return_inverse=True)
+    places = owners(rows) * KINDS + kinds(features)[rows.indices] - 1, columns
+    by_kind = csr_array((rows.data, places), shape=(users * KINDS, len(used)))
+    sums = by_kind @ views.reshape(-1, len(features))[:, used].T
+    ordered = sums.reshape(users, KINDS, len(VIEWS), parties).transpose(0, 3, 2, 1)
+    return np.asarray(ordered.reshape(users, parties, -1) / lengths(rows)[:, None])
 
 
-def _ridge(documents: Sparse, members: Floats, telling: Floats) -> Floats:
+def _ridge(documents: Sparse, members: Floats, telling: Floats, spread: Ints) -> Floats:
     """Ridge regression from terms to parties, solved in the candidates' space: there are fewer."""
-    rows = scaled(documents, documents.data * telling[documents.indices, 0])
-    gram = (rows @ rows.T).toarray()
-    lengths = np.sqrt(gram.diagonal() + 1e-9)[:, None]
+    rows = scaled(documents, documents.data * telling.take(documents.indices))
+    # A sparse product takes time by the square of a term's spread, so common terms go dense.
+    common = spread * DENSE_FROM > len(members)
+    dense, rare = rows[:, np.flatnonzero(common)].toarray(), rows[:, np.flatnonzero(~common)]
+    gram = dense @ dense.T + (rare @ rare.T).toarray()
+    norms = np.sqrt(gram.diagonal() + 1e-9)[:, None]
     targets = members * (len(members) / members.shape[1] / np.maximum(members.sum(axis=0), 1))
     targets -= targets.mean(axis=1, keepdims=True)
-    dual = np.linalg.solve(gram / lengths / lengths.T + RIDGE * np.eye(len(gram)), targets)
-    return np.asarray(rows.T @ (dual / lengths).astype(np.float32) * telling)
+    dual = np.linalg.solve(gram / norms / norms.T + RIDGE * np.eye(len(gram)), targets)
+    return _by_party(dual / norms, rows) * telling
+
+
+def _by_party(weights: Floats, documents: Sparse) -> Floats:
+    return np.ascontiguousarray(weights.T.astype(np.float32) @ documents)

@@ -18,10 +18,10 @@ TYPICAL_POSTS = 5
 MOST_RIVALS = 5
 CONTESTS_PER_PASS = 1200
 MOST_PASSES = 12
-RATE = 0.6
-SETTLED = 0.01
+RATE = 0.8
+SETTLED = 0.004
 """The fall in mean log loss that is too small for another pass."""
-KIND_PRIOR, VIEW_PRIOR = 0.01, 0.001
+KIND_PRIOR, VIEW_PRIOR = 0.002, 0.0001
 """How hard a kind's weight is drawn to its view's, and a view's to 0, per contest."""
 
 
@@ -36,9 +36,9 @@ def described(trials: Trials) -> Floats:
     return np.concatenate([trials.evidence, growing], axis=2)
 
 
-def learn(model: Logistic, trials: Trials, day: int) -> Logistic:
-    """Carry on from yesterday's weights, with one pass or as many as it takes to settle."""
-    random = np.random.default_rng(day)
+def learn(model: Logistic, trials: Trials, seed: int) -> Logistic:
+    """Carry on from the last weights, with one pass or as many as it takes to settle."""
+    random = np.random.default_rng(seed)
     contests, importances = _contests(trials, random)
     doubts = _doubts(contests, importances)
     # Each doubt is a drawn contest, which pulls the weights that it involves towards 0.

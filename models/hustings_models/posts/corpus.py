@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from hustings_models.arrays import Ints, Mask, Sparse
-from hustings_models.posts.terms import Kind, kinds
+from hustings_models.posts.terms import Kind, kinds, pooled
 from hustings_models.vocabulary import Vocabulary
 
 FOLDS = 5
@@ -53,12 +52,17 @@ class Corpus:
         return self.vocabulary.select(self._documents)
 
     @cached_property
+    def spread(self) -> Ints:
+        """How many candidates use each term."""
+        return np.bincount(self.documents.indices, minlength=len(self.vocabulary))
+
+    @cached_property
     def _documents(self) -> Sparse:
-        return _pooled(self.posts, self.authors)
+        return pooled(self.posts, self.authors)
 
     def bundles(self, posts: Ints, bundles: Ints) -> Sparse:
         """Some posts summed by bundle, in the terms of the vocabulary."""
-        return self.vocabulary.select(_pooled(self.posts[posts], bundles))
+        return self.vocabulary.select(pooled(self.posts[posts], bundles))
 
     def handles_of(self, candidates: Mask) -> tuple[Ints, Ints]:
         """The columns and parties of the roster's handles, as if the others were not on it."""
@@ -68,13 +72,5 @@ class Corpus:
 
 def worth_keeping(features: Ints, spread: Ints) -> Mask:
     """Most bigrams and pieces are used by one candidate alone, and say nothing of a party."""
-    return spread > np.isin(kinds(features), (Kind.BIGRAM, Kind.PIECE))
-
-
-def _pooled(posts: Sparse, groups: Ints) -> Sparse:
-    """Sum posts by their group's number, which must not fall from one post to the next."""
-    ends = posts.indptr[np.searchsorted(groups, np.arange(groups[-1] + 2))]
-    shape = len(ends) - 1, posts.shape[1]
-    pooled = csr_array((posts.data, posts.indices, ends), shape=shape, copy=True)
-    pooled.sum_duplicates()
-    return pooled
+    kind = kinds(features)
+    return np.asarray(spread > ((kind == Kind.BIGRAM) | (kind == Kind.PIECE)))

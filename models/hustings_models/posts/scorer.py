@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from hustings_models.arrays import Floats, Mask, Sparse
 from hustings_models.logistic import Logistic
-from hustings_models.posts.associations import KINDS, VIEWS, associations, normalised
+from hustings_models.posts.associations import KINDS, VIEWS, associations, damped, lengths
 from hustings_models.posts.contest import activity
 from hustings_models.posts.corpus import Corpus
 from hustings_models.posts.terms import kinds
@@ -23,19 +23,23 @@ class Scorer:
     @staticmethod
     def of(corpus: Corpus, candidates: Mask, trust: Logistic) -> "Scorer":
         """Fold the learnt trust in each view and kind into the terms' associations."""
-        by_kind = trust.weights.reshape(2, len(VIEWS), KINDS).transpose(2, 0, 1).astype(np.float32)
-        views = associations(corpus, candidates).transpose(0, 2, 1)
-        weights = by_kind[kinds(corpus.vocabulary.features) - 1] @ views
-        return Scorer(corpus.vocabulary, weights - weights.mean(axis=2, keepdims=True))
+        by_kind = trust.weights.reshape(2, len(VIEWS), KINDS).astype(np.float32)
+        by_term = by_kind.take(kinds(corpus.vocabulary.features) - 1, axis=2)
+        weights = np.einsum("avt,vpt->apt", by_term, associations(corpus, candidates))
+        weights -= weights.mean(axis=1, keepdims=True)
+        return Scorer(corpus.vocabulary, np.ascontiguousarray(weights.transpose(2, 0, 1)))
 
     def confidences(self, counts: Sparse, posts: Floats) -> Floats:
         """Users by parties, from the counts of the vocabulary's terms."""
         terms, _, parties = self.weights.shape
-        sums = normalised(counts) @ self.weights.reshape(terms, 2 * parties)
+        rows = damped(counts)
+        sums = rows @ self.weights.reshape(terms, 2 * parties) / lengths(rows)
         margins = sums[:, :parties] + activity(posts)[:, None] * sums[:, parties:]
         return np.asarray(softmax(margins, axis=1))
 
     def contributions(self, counts: Sparse, posts: Floats) -> Floats:
         """For one user, what each of their terms adds to each party's log odds."""
         typical, growing = self.weights[counts.indices].transpose(1, 0, 2)
-        return np.asarray(normalised(counts).data[:, None] * (typical + activity(posts) * growing))
+        rows = damped(counts)
+        values = rows.data[:, None] / lengths(rows)
+        return np.asarray(values * (typical + activity(posts) * growing))

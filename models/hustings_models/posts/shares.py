@@ -13,6 +13,10 @@ from hustings_models.posts.trials import Trials
 BAND_EDGES = (2, 3, 5, 8, 16)
 """Users are read better the more they post, so mistakes are measured in bands of activity."""
 BANDS = len(BAND_EDGES) + 1
+FAINTEST = 0.25
+UNLIKENESS = 0.3
+"""Users may be harder to read than any roster can show (Cohen and Ruths, 2013), so a party's
+distance from an even share is uncertain by this part of itself."""
 Z = float(ndtri(0.5 + INTERVAL / 2))
 
 
@@ -24,6 +28,8 @@ class Confusion:
     """Bands by true parties by parties."""
     variances: Floats
     """True parties by parties: the error of those means, from having few candidates."""
+    sharpness: Floats
+    """For each band, the mean sum of squared confidences."""
 
     @staticmethod
     def of(trials: Trials, confidences: Floats) -> "Confusion":
@@ -38,7 +44,17 @@ class Confusion:
             names, who = np.unique(trials.candidates[own], return_inverse=True)
             spread = ((_means(who, len(names), mine, prior=0) - mine.mean(axis=0)) ** 2).sum(axis=0)
             variances[party] = (spread + variances[party]) / len(names) ** 2
-        return Confusion(means, variances)
+        bands, squares = np.digitize(trials.posts, BAND_EDGES), (confidences**2).sum(axis=1)
+        return Confusion(means, variances, _means(bands, BANDS, squares[:, None], prior=1)[:, 0])
+
+    def for_users(self, bands: Floats, squares: Floats) -> "Confusion":
+        """Ordinary users say less about politics than candidates, and their flatter confidences
+        show by how much. The mistakes grow to match."""
+        even = 1 / len(squares)
+        expected = bands @ (self.sharpness - even)
+        clarity = np.clip((squares.sum() - even * bands.sum()) / (expected + 1e-9), FAINTEST, 1)
+        means = even + clarity * (self.means - even)
+        return Confusion(means, self.variances, self.sharpness)
 
 
 def tally(confidences: Floats, posts: Floats, regions: Ints, region_count: int) -> Tally:
@@ -58,6 +74,7 @@ def corrected(sums: Tally, confusion: Confusion, stands: Mask) -> Shares:
     model: where parties cannot be told apart, the interval widens and the shares stay put.
     """
     users = sums["bands"].sum(axis=1)
+    confusion = confusion.for_users(sums["bands"][-1], sums["squares"][-1])
     share, error = np.full((2, *stands.shape), np.nan)
     for row in np.flatnonzero((users >= FEWEST_PEOPLE) & stands.any(axis=1)):
         count, even = users[row], stands[row] / stands[row].sum()
@@ -70,7 +87,8 @@ def corrected(sums: Tally, confusion: Confusion, stands: Mask) -> Shares:
         gain = np.linalg.solve(mixing @ prior @ mixing.T + noise, mixing @ prior).T
         estimate = np.maximum(even + gain @ (seen - mixing @ even), 0)
         share[row] = estimate / estimate.sum()
-        error[row] = Z * np.sqrt(np.abs(np.diag(prior - gain @ mixing @ prior)))
+        variance = np.abs(np.diag(prior - gain @ mixing @ prior))
+        error[row] = Z * np.sqrt(variance + (UNLIKENESS * (share[row] - even)) ** 2)
     low, high = np.clip([share - error, share + error], 0, 1)
     return Shares(share, low, high, users.round().astype(np.int64))
 

@@ -57,6 +57,22 @@ def owners(matrix: Sparse) -> Ints:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
+def pooled(posts: Sparse, groups: Ints) -> Sparse:
+    """Count the terms of posts by the number of their group. Every group has a post."""
+    owned = np.repeat(groups.astype(np.int64) << FEATURE_BITS, np.diff(posts.indptr))
+    keys, counts = np.unique(owned | posts.indices, return_counts=True)
+    rows = groups.max(initial=-1) + 1
+    ends = np.searchsorted(keys, np.arange(rows + 1) << FEATURE_BITS).astype(np.int32)
+    features = (keys & (1 << FEATURE_BITS) - 1).astype(np.int32)
+    return csr_array((counts.astype(np.float32), features, ends), shape=(rows, posts.shape[1]))
+
+
+def counter(matrix: Sparse, which: Counter) -> Floats:
+    """One counter of each row, by binary search."""
+    rows = np.arange(matrix.shape[0])
+    return np.asarray(matrix[rows, np.full(len(rows), which)]) if len(rows) else np.empty(0)
+
+
 def counters(matrix: Sparse, width: int = len(Counter)) -> Floats:
     """The first `width` counters of each row."""
     at = np.flatnonzero(matrix.indices < width)

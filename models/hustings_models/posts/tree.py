@@ -24,7 +24,7 @@ class Tree:
     def grown(examples: Floats, supports: Mask) -> "Tree":
         from river.tree import HoeffdingTreeClassifier
 
-        model = HoeffdingTreeClassifier(
+        model: Any = HoeffdingTreeClassifier(
             grace_period=50, max_depth=DEPTH, delta=0.05, leaf_prediction="mc"
         )
         for values, label in zip(examples.tolist(), supports.tolist(), strict=True):

@@ -15,7 +15,7 @@ from hustings_models.posts.corpus import FOLDS, Corpus
 
 BUNDLE_SIZES = (1, 1, 2, 3, 5, 5, 8, 16, 32)
 BUNDLES_PER_FOLD = 300
-STALE_GROWTH = 1.5
+STALE_GROWTH = 2
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,13 @@ class Trials:
     def __len__(self) -> int:
         return len(self.parties)
 
-    def refreshed(self, corpus: Corpus, day: int) -> "Trials":
-        """Hold out one fold anew each day, and any that the corpus has outgrown."""
+    def refreshed(self, corpus: Corpus, turn: int) -> "Trials":
+        """Hold out the next fold anew every other turn, and any that the corpus has outgrown."""
         current = self.corpus_sizes * STALE_GROWTH > len(corpus.authors)
-        kept = current & (self.folds != day % FOLDS)
-        fresh = [_held_out(corpus, f, day) for f in range(FOLDS) if f not in self.folds[kept]]
+        kept = current & (2 * self.folds != turn % (2 * FOLDS))
+        fresh = [_held_out(corpus, f, turn) for f in range(FOLDS) if f not in self.folds[kept]]
+        if not fresh:
+            return self
         return Trials(
             *(
                 np.concatenate([getattr(self, f.name)[kept], *(getattr(t, f.name) for t in fresh)])
@@ -51,12 +53,12 @@ class Trials:
         )
 
 
-def _held_out(corpus: Corpus, fold: int, day: int) -> Trials:
+def _held_out(corpus: Corpus, fold: int, turn: int) -> Trials:
     training = corpus.folds != fold
     held = np.flatnonzero(~training & np.isin(corpus.parties, corpus.parties[training]))
     if not len(held):
         return Trials.none(corpus.party_count)
-    random = np.random.default_rng([day, fold])
+    random = np.random.default_rng([turn, fold])
     authors = np.resize(random.permutation(held), BUNDLES_PER_FOLD)
     sizes = np.minimum(random.choice(BUNDLE_SIZES, len(authors)), corpus.lengths[authors])
     firsts = np.cumsum(corpus.lengths) - corpus.lengths

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hustings_models.arrays import Floats, Ints, Mask, Sparse, Tally, Users
+from hustings_models.vocabulary import Vocabulary
 
 THRESHOLD = 0.5
 NONE, ABSENT = -1, -2
@@ -21,8 +22,7 @@ class Window:
 
     users: Users
     preferences: Ints
-    terms: Sparse
-    """Users by the terms that are watched for a rise."""
+    counts: Sparse
 
     def preferences_of(self, users: Users) -> Ints:
         at = np.searchsorted(self.users, users)
@@ -54,16 +54,18 @@ def changes(now: Window, yesterday: Window, before: Window, members: Mask, parti
     return {"votes": np.array(votes, float), "changes": members.astype(float) @ np.array(moves).T}
 
 
-def flows(now: Window, before: Window, voter: Mask, parties: int) -> Tally:
-    """Voters by their party in the window before and in this one, and the terms they used."""
+def flows(now: Window, before: Window, voter: Mask, parties: int, watched: Vocabulary) -> Tally:
+    """Voters by their party before and now, and how many movers used each watched term when."""
     origin = before.preferences_of(now.users)
-    rows = np.flatnonzero(voter & (origin >= 0) & (now.preferences >= 0))
-    routes = origin[rows] * parties + now.preferences[rows]
+    placed = voter & (origin >= 0) & (now.preferences >= 0)
+    routes = origin * parties + now.preferences
+    movers = np.flatnonzero(placed & (origin != now.preferences))
     travellers = csr_array(
-        (np.ones(len(rows)), (routes, np.arange(len(rows)))), shape=(parties**2, len(rows))
+        (np.ones(len(movers)), (routes[movers], np.arange(len(movers)))),
+        shape=(parties**2, len(movers)),
     )
-    used = before.terms[np.searchsorted(before.users, now.users[rows])], now.terms[rows]
+    said = before.counts[np.searchsorted(before.users, now.users[movers])], now.counts[movers]
     return {
-        "flows": np.bincount(routes, minlength=parties**2).astype(float),
-        "terms": np.array([(travellers @ terms.sign()).toarray() for terms in used]),
+        "flows": np.bincount(routes[placed], minlength=parties**2).astype(float),
+        "terms": np.array([(travellers @ watched.select(rows).sign()).toarray() for rows in said]),
     }

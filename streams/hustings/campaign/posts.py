@@ -13,6 +13,7 @@ class PostSettings(Section, frozen=True):
     window_days: Annotated[int, Meta(ge=1, le=7)] = 7
     polls_open: datetime | None = None
     """Nothing posted from then on is a feature. Without an offset, in the campaign's time zone."""
+    vote_words: Annotated[tuple[str, ...], Meta(min_length=1)] = ("vote", "voted")
     organisation_above: Annotated[float, Meta(ge=0, le=1)] = 0.9
     """How sure it must be that a profile is not a person's."""
     keep: Path | None = None

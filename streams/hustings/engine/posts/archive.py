@@ -21,16 +21,36 @@ ACCOUNT = pl.col("account")
 @dataclass(frozen=True)
 class Archive:
     posts: pl.DataFrame
-    """Rows with the roster's `account`, sorted by it and then by time."""
     aliases: pl.DataFrame
     """`user, handle`: the pseudonyms under which accounts that are listed by handle post."""
+
+    @staticmethod
+    def of(sample: pl.DataFrame) -> "Archive":
+        posts = sample.drop("names", "event", "region", "weight", "chain", "deletes", strict=False)
+        return Archive(posts, posts.select("user", "handle").drop_nulls().unique())
+
+    def __add__(self, later: "Archive") -> "Archive":
+        aliases = pl.concat([self.aliases, later.aliases]).unique()
+        return Archive(pl.concat([self.posts, later.posts]), aliases)
 
     def roster(self, listed: pl.DataFrame) -> pl.DataFrame:
         """`user, account, party` for every pseudonym that is a candidate's."""
         listed = listed.select("user", account(ACCOUNT), pl.col("party").cast(pl.Int64))
         others = self.aliases.join(listed.rename({"user": "handle"}), "handle").drop("handle")
-        ordered = pl.concat([listed.sort("account"), others.sort("account")])
+        ordered = pl.concat(table.sort("account", "user") for table in (listed, others))
         return ordered.unique("user", keep="first", maintain_order=True)
+
+    def labelled(self, roster: pl.DataFrame) -> pl.DataFrame:
+        """The latest posts of those on the roster, with `account` and `party`, by account."""
+        posts = self.posts.select("user", "time", "order").with_row_index().join(roster, "user")
+        sizes = posts["account"].value_counts().sort("count", "account", descending=True)
+        busiest = sizes.head(MOST_CANDIDATES)
+        most = min(MOST_PER_CANDIDATE, MOST_POSTS // max(busiest.height, 1))
+        kept = latest(posts.join(busiest, "account", "semi"), "account", most)
+        return self.posts[kept["index"]].hstack(kept.select("account", "party"))
+
+    def keeping(self, labelled: pl.DataFrame) -> "Archive":
+        return Archive(labelled.drop("account", "party"), self.aliases)
 
 
 def of_roster(rows: pl.DataFrame, users: pl.Series) -> pl.DataFrame:
@@ -40,22 +60,6 @@ def of_roster(rows: pl.DataFrame, users: pl.Series) -> pl.DataFrame:
 def latest(rows: pl.DataFrame, by: str, most: int) -> pl.DataFrame:
     ordered = rows.sort(by, "time", "order")
     return ordered.filter(pl.int_range(pl.len(), 0, -1).over(by) <= most)
-
-
-def extended(last: Archive | None, sample: pl.DataFrame, listed: pl.DataFrame) -> Archive:
-    """Add a day's posts, and drop those of accounts that have left the roster."""
-    sample = sample.drop("names", "event", "region", "weight", "chain", "deletes", strict=False)
-    aliases = sample.select("user", "handle").drop_nulls()
-    if last:
-        sample = pl.concat([last.posts.drop("account", "party"), sample])
-        aliases = pl.concat([last.aliases, aliases])
-    aliases = aliases.unique().sort("user", "handle")
-    roster = Archive(sample, aliases).roster(listed)
-    posts = sample.join(roster, "user")
-    sizes = posts["account"].value_counts().sort("count", "account", descending=True)
-    posts = posts.join(sizes.head(MOST_CANDIDATES), "account", "semi")
-    most = min(MOST_PER_CANDIDATE, MOST_POSTS // max(min(sizes.height, MOST_CANDIDATES), 1))
-    return Archive(latest(posts, "account", most), aliases)
 
 
 def corpus_of(posts: pl.DataFrame, roster: pl.DataFrame, parties: int) -> Corpus:

@@ -1,6 +1,6 @@
 """The default method: every term of every post is evidence, weighed as held-out candidates show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import product
 
@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from hustings.engine.posts import archive, counting, spelling, validation
 from hustings.engine.posts.method import Learner, Method, Model, Track
+from hustings.engine.posts.terms import evidence_terms
 from hustings.engine.source import Known, Lesson, Review
 from hustings_models.arrays import Floats, Tally
 from hustings_models.counts import Counts, History
@@ -20,16 +21,21 @@ from hustings_models.posts.associations import VIEWS
 from hustings_models.posts.corpus import Corpus
 from hustings_models.posts.scorer import Scorer
 from hustings_models.posts.shares import Confusion, corrected
-from hustings_models.posts.terms import Counter, Kind, counters
+from hustings_models.posts.terms import Counter, Kind, counter
 from hustings_models.posts.trials import Trials
 
 PROFILE_TERMS = 100
+NEWS, MOST_DAYS_UNTRAINED = 0.1, 3
+"""The model is trained again when this share of the archive is new, or after so many days."""
 
 
 @dataclass(frozen=True)
 class BestLearner(Learner):
     trials: Trials
-    trust: Logistic
+    trust: Logistic = field(default_factory=lambda: Logistic.blank(contest.FEATURES, 1))
+    unread: int = 0
+    """The posts that have come since the day, an ordinal, on which the model was `trained`."""
+    trained: int = 0
 
 
 @dataclass(frozen=True)
@@ -44,35 +50,66 @@ BestLesson = Lesson[BestLearner, BestModel]
 
 class Best(Method[BestLearner, BestModel]):
     types = BestLearner, BestModel, Track
-    kinds = frozenset(Kind) - {Kind.COUNTER}
+    terms = staticmethod(evidence_terms)
 
     def learn(
         self, last: BestLesson | None, sample: pl.DataFrame, day: date, known: Known
     ) -> BestLesson:
-        old, version = (last.learner, last.version) if last else (None, 0)
-        memory, roster, corpus = self.remember(old, sample, known)
-        trials = old.trials if old else Trials.none(self.parties)
-        trust = old.trust if old else Logistic.blank(contest.FEATURES, 1)
-        if corpus:
-            trials = trials.refreshed(corpus, day.toordinal())
-        if not corpus or len(np.unique(trials.parties)) < 2:
-            return Lesson(BestLearner(memory.archive, memory.names, trials, trust), None, version)
+        old, model = (last.learner, last.model) if last else (None, None)
+        memory, roster = self.remember(old, sample, known)
+        learner = (
+            replace(
+                old, archive=memory.archive, names=memory.names, unread=old.unread + sample.height
+            )
+            if old
+            else BestLearner(memory.archive, memory.names, Trials.none(self.parties))
+        )
+        version = last.version if last else 0
+        if memory.archive.posts.is_empty():
+            return Lesson(learner, None, version)
+        if model and model.roster.equals(roster) and not self._due(learner, day):
+            return Lesson(learner, model, version)
+        if model and not _members(model.roster).equals(_members(roster)):
+            learner = replace(learner, trials=Trials.none(self.parties))
+        learner, model = self._trained(learner, roster, day.toordinal(), version)
+        return Lesson(learner, model, version + bool(model))
 
-        trust = contest.learn(trust, trials, day.toordinal())
+    def _due(self, learner: BestLearner, day: date) -> bool:
+        grown = learner.unread >= NEWS * learner.archive.posts.height
+        aged = day.toordinal() - learner.trained >= MOST_DAYS_UNTRAINED or day == self.campaign.end
+        return grown or (aged and learner.unread > 0)
+
+    def _trained(
+        self, learner: BestLearner, roster: pl.DataFrame, day: int, turn: int
+    ) -> tuple[BestLearner, BestModel | None]:
+        posts = learner.archive.labelled(roster)
+        learner = replace(learner, archive=learner.archive.keeping(posts), unread=0, trained=day)
+        if posts.is_empty():
+            return learner, None
+        corpus = archive.corpus_of(posts, roster, self.parties)
+        names = spelling.spelt(learner.names, roster, corpus)
+        trials = learner.trials.refreshed(corpus, turn)
+        known = trials is learner.trials
+        learner = replace(learner, names=names.drop("public"), trials=trials)
+        if len(np.unique(trials.parties)) < 2:
+            return learner, None
+        trust = learner.trust if known else contest.learn(learner.trust, trials, turn)
         scorer = Scorer.of(corpus, np.ones(len(corpus.parties), bool), trust)
         held_out = softmax(contest.described(trials) @ trust.weights[:, 0], axis=1)
-        profiles = _profiles(scorer, corpus, memory.names)
-        model = BestModel(roster, profiles, scorer, Confusion.of(trials, held_out), memory.names)
-        return Lesson(BestLearner(memory.archive, memory.names, trials, trust), model, version + 1)
+        confusion, profiles = Confusion.of(trials, held_out), _profiles(scorer, corpus, names)
+        model = BestModel(roster, profiles, scorer, confusion, learner.names)
+        return replace(learner, trust=trust), model
 
     def count(self, rows: pl.DataFrame, model: BestModel | None, day: date) -> Counts:
-        rows = self.typed(rows).filter(self.before_polls)
+        if rows.is_empty():
+            return Counts.empty()
+        rows = rows.filter(self.before_polls)
         says_something = pl.col("terms").list.len() > 0
         behaviour = counting.behaviour(rows, says_something, self.kept, self.excluded)
         return counting.term_counts(rows) + behaviour
 
     def classify(self, model: BestModel, counts: Counts) -> Floats:
-        posts = counters(counts.matrix)[:, Counter.POSTS]
+        posts = counter(counts.matrix, Counter.POSTS)
         return model.scorer.confidences(model.scorer.vocabulary.select(counts.matrix), posts)
 
     def votes(self, confidences: Floats) -> Floats:
@@ -83,11 +120,8 @@ class Best(Method[BestLearner, BestModel]):
 
     def explain(self, model: BestModel, history: History) -> pl.DataFrame:
         scorer, matrix = model.scorer, history.total.matrix
-        known, posts = (
-            scorer.vocabulary.select(matrix),
-            counters(matrix)[:, Counter.POSTS].sum(keepdims=True),
-        )
-        adds = scorer.contributions(known, posts)
+        known = scorer.vocabulary.select(matrix)
+        adds = scorer.contributions(known, counter(matrix, Counter.POSTS))
         evidence = {
             "feature": scorer.vocabulary.features[known.indices],
             "count": known.data.astype(np.int64),
@@ -103,10 +137,9 @@ class Best(Method[BestLearner, BestModel]):
 
     def review(self, lesson: BestLesson) -> Review:
         learner, model = lesson.learner, lesson.model
-        if model is None or learner.archive.posts.is_empty():
+        if model is None or (posts := learner.archive.labelled(model.roster)).is_empty():
             return Review(notes=(validation.WARMING_UP,))
-        posts = learner.archive.posts
-        corpus = archive.corpus_of(posts, posts, self.parties)
+        corpus = archive.corpus_of(posts, model.roster, self.parties)
         confidences = np.zeros((len(corpus.parties), self.parties))
         for fold in np.unique(corpus.folds) if len(corpus.parties) > 1 else ():
             held = np.flatnonzero(corpus.folds == fold)
@@ -126,33 +159,30 @@ class Best(Method[BestLearner, BestModel]):
         return validation.review(self.campaign, corpus, confidences, tables)
 
 
+def _members(roster: pl.DataFrame) -> pl.DataFrame:
+    return roster.select("account", "party").unique().sort("account")
+
+
 def _profiles(scorer: Scorer, corpus: Corpus, names: pl.DataFrame) -> pl.DataFrame:
     """The terms that do most for each party: their weight, by how widely candidates use them."""
-    public = names.filter("public")
+    public = names.filter("public").drop("public")
     columns = scorer.vocabulary.find(public["feature"].to_numpy())
-    spread = np.bincount(corpus.documents.indices, minlength=len(scorer.vocabulary))
-    weights = scorer.weights[columns, 0].T
-    merit = weights * np.log1p(spread[columns], dtype=np.float32)
-    profiles = []
-    for party, merits in enumerate(merit):
-        top = (
-            pl.Series(merits)
-            .to_frame("merit")
-            .with_row_index()
-            .top_k(PROFILE_TERMS, by=["merit", "index"])
+    weights = scorer.weights[columns, 0].astype(float)
+    merits = weights * np.log1p(corpus.spread[columns, None])
+    top = min(PROFILE_TERMS, len(merits))
+    least = np.partition(merits, -top, axis=0)[-top]
+    terms, parties = np.nonzero((merits >= least) & (merits > 0))
+    return (
+        public[terms]
+        .with_columns(party=parties, weight=weights[terms, parties], merit=merits[terms, parties])
+        .sort("party", -pl.col("merit"), "feature")
+        .unique(["party", "name"], keep="first", maintain_order=True)
+        .select(
+            "party",
+            pl.cum_count("name").over("party").cast(pl.Int64).alias("rank"),
+            "feature",
+            "name",
+            "weight",
         )
-        rows = (
-            top.filter(pl.col("merit") > 0)
-            .sort("merit", "index", descending=True)["index"]
-            .to_numpy()
-        )
-        profiles.append(
-            public[rows].select(
-                party=pl.lit(party, pl.Int64),
-                rank=pl.int_range(1, len(rows) + 1),
-                feature="feature",
-                name="name",
-                weight=pl.Series(weights[party, rows], dtype=pl.Float64),
-            )
-        )
-    return pl.concat(profiles)
+        .filter(pl.col("rank") <= PROFILE_TERMS)
+    )

@@ -5,8 +5,8 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from hustings_models.arrays import Sparse, Users
-from hustings_models.counts import FEATURE_BITS, Counts
-from hustings_models.posts.terms import Counter
+from hustings_models.counts import FEATURE_BITS, NO_REGION, Counts
+from hustings_models.posts.terms import Counter, pooled
 
 TIME, DIGEST = pl.col("time"), pl.col("digest")
 
@@ -20,8 +20,9 @@ def matrix_of(terms: pl.Series) -> Sparse:
 
 
 def term_counts(rows: pl.DataFrame) -> Counts:
-    posts = matrix_of(rows["terms"])
-    return Counts.of(np.repeat(rows["user"].to_numpy(), np.diff(posts.indptr)), posts.indices)
+    users, groups = np.unique(rows["user"].to_numpy(), return_inverse=True)
+    matrix = pooled(matrix_of(rows["terms"]), groups)
+    return Counts(users, matrix, np.full(len(users), NO_REGION), np.full(len(users), np.nan))
 
 
 def behaviour(rows: pl.DataFrame, interacts: pl.Expr, kept: Users, excluded: Users) -> Counts:

@@ -17,13 +17,11 @@ from hustings.engine.posts.archive import Archive
 from hustings.engine.posts.organisations import organisation
 from hustings.engine.posts.rows import Pseudonyms, hashed
 from hustings.engine.source import Estimate, Known, Lesson
-from hustings.inputs.batch import POSTS, TIME
 from hustings_models.arrays import Floats, Ints, Mask, Tally, Users
 from hustings_models.counts import Counts, History, Scores
 from hustings_models.election import Shares
 from hustings_models.posts import cleaning, shares, ties, windows
-from hustings_models.posts.corpus import Corpus
-from hustings_models.posts.terms import Counter, Kind, counters
+from hustings_models.posts.terms import Counter, counter, counters
 from hustings_models.vocabulary import Vocabulary
 
 MOST_WATCHED_CELLS = 200_000
@@ -39,7 +37,7 @@ class Learner:
 @dataclass(frozen=True)
 class Model:
     roster: pl.DataFrame
-    """`user, party` for each pseudonym of a candidate."""
+    """`user, account, party` for each pseudonym of a candidate."""
     profiles: pl.DataFrame
     """`party, rank, feature, name, weight`: each party's most telling terms."""
 
@@ -54,8 +52,6 @@ M = TypeVar("M", bound=Model)
 
 
 class Method(ABC, Generic[L, M]):
-    kinds: frozenset[Kind]
-
     def __init__(self, campaign: Campaign, pseudonyms: Pseudonyms) -> None:
         self.campaign, self.settings, self.pseudonyms = campaign, campaign.posts, pseudonyms
         self.parties = len(campaign.parties)
@@ -63,10 +59,13 @@ class Method(ABC, Generic[L, M]):
         self.party_id = pl.col("party").replace_strict(ids, return_dtype=pl.String)
         self.kept = lists.accounts(self.settings.keep, pseudonyms)
         self.excluded = lists.accounts(self.settings.exclude, pseudonyms)
-        opening = self.settings.polls_open or datetime(9999, 1, 1, tzinfo=UTC)
-        opening = opening.replace(tzinfo=opening.tzinfo or ZoneInfo(campaign.timezone))
-        self.before_polls = pl.col("time") < opening.astimezone(UTC)
+        opening = polls_open(campaign)
+        self.before_polls = pl.col("time") < opening if opening else pl.lit(True)
         self.stands: Mask = np.vstack([election(campaign).stands, np.ones(self.parties, bool)])
+
+    @staticmethod
+    @abstractmethod
+    def terms(posts: pl.DataFrame) -> pl.DataFrame: ...
 
     @abstractmethod
     def classify(self, model: M, counts: Counts) -> Floats:
@@ -83,56 +82,52 @@ class Method(ABC, Generic[L, M]):
         return self.hashed(records, known.roster["user"])
 
     def hashed(self, records: pl.DataFrame, candidates: pl.Series) -> pl.DataFrame:
-        rows = hashed(records, self.kinds, self.campaign.languages, self.pseudonyms, candidates)
+        rows = hashed(
+            records, self.terms(records), self.campaign.languages, self.pseudonyms, candidates
+        )
         return rows.with_columns(organisation=organisation(records))
 
     def sample(self, rows: pl.DataFrame, model: M | None, known: Known) -> pl.DataFrame:
+        if rows.is_empty():
+            return rows
         own = archive.of_roster(rows, known.roster["user"]).filter(self.before_polls)
         return archive.latest(own, "user", archive.MOST_PER_CANDIDATE)
 
-    def typed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """A day without posts may come without columns."""
-        if rows.width:
-            return rows
-        engine = pl.DataFrame(schema={"user": pl.UInt64(), "time": TIME})
-        records = POSTS.to_frame().hstack(engine.select(pseudonym="user"))
-        return self.hashed(records, engine["user"]).hstack(engine)
-
     def remember(
         self, last: Learner | None, sample: pl.DataFrame, known: Known
-    ) -> tuple[Learner, pl.DataFrame, Corpus | None]:
-        """The archive with today's posts, the candidates' pseudonyms, and what they have said."""
-        sample = self.typed(sample)
-        kept = archive.extended(last.archive if last else None, sample, known.roster)
-        names = last.names if last else spelling.NAMES.to_frame()
-        roster, corpus = kept.roster(known.roster), None
-        if kept.posts.height:
-            corpus = archive.corpus_of(kept.posts, roster, self.parties)
-            names = spelling.spelt(names, sample, roster, corpus)
-        return Learner(kept, names), roster.select("user", "party"), corpus
+    ) -> tuple[Learner, pl.DataFrame]:
+        """The archive with today's posts, and the roster under all its pseudonyms."""
+        if last and sample.is_empty():
+            return last, last.archive.roster(known.roster)
+        kept = last.archive + Archive.of(sample) if last else Archive.of(sample)
+        names = spelling.learnt(last.names if last else spelling.NAMES.to_frame(), sample)
+        return Learner(kept, names), kept.roster(known.roster)
 
     def scores(self, model: M, history: History) -> list[Scores]:
         removed = history.total.users[self._reasons(model, history.total) != cleaning.VOTER]
-        return [self._scores(model, day.without(removed)) for day in history.days]
+        return [self._scores(model, _interacting(day.without(removed))) for day in history.days]
 
     def tally(self, model: M, history: History, scores: Sequence[Scores]) -> Tally:
         days, reasons = self.settings.window_days, self._reasons(model, history.total)
-        spans = [_interacting(history.window(days, back)) for back in (0, 1, days)]
+        overlap = history.window(days - 1, back=1)
+        latest = _interacting(overlap + history.window(1))
+        earlier = overlap + history.window(1, back=days), history.window(days, back=days)
+        spans = [latest, *(_interacting(span.only(latest.users)) for span in earlier)]
         confidences = [self.confidences_of(model, span) for span in spans]
         watched = Vocabulary(self._watched(model)["feature"].to_numpy())
         now, yesterday, before = (
-            windows.Window(span.users, windows.preferences(sure), watched.select(span.matrix))
+            windows.Window(span.users, windows.preferences(sure), span.matrix)
             for span, sure in zip(spans, confidences, strict=True)
         )
         rows = np.searchsorted(history.total.users, now.users)
-        voter, sums = reasons[rows] == cleaning.VOTER, counters(spans[0].matrix)
+        voter, sums = reasons[rows] == cleaning.VOTER, counters(latest.matrix)
         candidate = reasons[rows] == cleaning.REASONS.index("candidate")
         groups = windows.groups(candidate, voter, sums[:, Counter.INTERACTIONS] / days)
         votes, posts = self.votes(confidences[0][voter]), sums[voter, Counter.POSTS]
         return {
             **shares.tally(votes, posts, history.total.regions[rows[voter]], len(self.stands) - 1),
             **windows.changes(now, yesterday, before, groups, self.parties),
-            **windows.flows(now, before, voter, self.parties),
+            **windows.flows(now, before, voter, self.parties, watched),
             "removed": np.bincount(reasons, minlength=cleaning.VOTER + 1)[:-1].astype(float),
         }
 
@@ -151,10 +146,8 @@ class Method(ABC, Generic[L, M]):
         return ties.broken(self.classify(model, counts), counts.matrix)
 
     def leanings(self, model: M) -> pl.DataFrame:
-        best = model.profiles.sort("rank", "party").unique(
-            "feature", keep="first", maintain_order=True
-        )
-        return best.select("feature", "name", "party")
+        ranked = model.profiles.sort("rank", "party").select("feature", "name", "party")
+        return ranked.unique("feature", keep="first", maintain_order=True)
 
     def forget(self, lesson: Lesson[L, M], users: Users) -> Lesson[L, M]:
         others = ~pl.col("user").is_in(pl.Series(users).implode())
@@ -178,7 +171,6 @@ class Method(ABC, Generic[L, M]):
         return cleaning.reasons(sums, candidate, kept, excluded, self.settings.organisation_above)
 
     def _scores(self, model: M, day: Counts) -> Scores:
-        day = _interacting(day)
         confidences = self.confidences_of(model, day) + 1e-9
         return Scores(day.users, day.regions, confidences / confidences.sum(axis=1, keepdims=True))
 
@@ -186,5 +178,10 @@ class Method(ABC, Generic[L, M]):
         return self.leanings(model).head(MOST_WATCHED_CELLS // self.parties**2).sort("feature")
 
 
+def polls_open(campaign: Campaign) -> datetime | None:
+    opening, zone = campaign.posts.polls_open, ZoneInfo(campaign.timezone)
+    return opening and opening.replace(tzinfo=opening.tzinfo or zone).astimezone(UTC)
+
+
 def _interacting(counts: Counts) -> Counts:
-    return counts.where(counters(counts.matrix)[:, Counter.INTERACTIONS] > 0)
+    return counts.where(counter(counts.matrix, Counter.INTERACTIONS) > 0)

@@ -18,6 +18,7 @@ from hustings.engine.posts.interactions import (
 from hustings.engine.posts.method import Learner, Method, Model, Track
 from hustings.engine.posts.opinions import Lexicon
 from hustings.engine.posts.rows import Pseudonyms, pseudonyms_of
+from hustings.engine.posts.terms import profile_terms
 from hustings.engine.source import Known, Lesson, Review
 from hustings.hashing import hash64
 from hustings_models.arrays import Floats, Tally, Users
@@ -27,7 +28,6 @@ from hustings_models.posts import features, windows
 from hustings_models.posts.features import Stat
 from hustings_models.posts.one_vs_all import OneVsAll
 from hustings_models.posts.shares import popular_vote
-from hustings_models.posts.terms import Kind
 
 PAIRS_AT_ONCE = 100_000
 """Features are dense, so users are classified in blocks."""
@@ -48,7 +48,7 @@ PaperLesson = Lesson[Learner, PaperModel]
 
 class Paper(Method[Learner, PaperModel]):
     types = Learner, PaperModel, Track
-    kinds = frozenset({Kind.WORD, Kind.BIGRAM, Kind.HASHTAG, Kind.MENTION, Kind.REPOST})
+    terms = staticmethod(profile_terms)
 
     def __init__(self, campaign: Campaign, pseudonyms: Pseudonyms) -> None:
         super().__init__(campaign, pseudonyms)
@@ -74,24 +74,30 @@ class Paper(Method[Learner, PaperModel]):
     def learn(
         self, last: PaperLesson | None, sample: pl.DataFrame, day: date, known: Known
     ) -> PaperLesson:
-        learner, roster, corpus = self.remember(last and last.learner, sample, known)
+        learner, roster = self.remember(last.learner if last else None, sample, known)
         version = last.version if last else 0
-        if corpus is None:
+        posts = learner.archive.labelled(roster)
+        if posts.is_empty():
             return Lesson(learner, None, version)
+        corpus = archive.corpus_of(posts, roster, self.parties)
+        spelt = spelling.spelt(learner.names, roster, corpus).drop("public")
+        learner = Learner(learner.archive.keeping(posts), spelt)
         terms = profiles_of(corpus, np.ones(len(corpus.parties), bool), self.markers)
-        classifiers = self._trained(learner.archive.posts, terms, roster)
+        classifiers = self._trained(posts, terms, roster)
         if classifiers is None:
             return Lesson(learner, None, version)
-        names = pl.concat([learner.names.drop("public"), self.markers.select("feature", "name")])
+        names = pl.concat([learner.names, self.markers.select("feature", "name")])
         profiles = terms.join(names.unique("feature", keep="first"), "feature").sort(
             "party", "rank"
         )
-        replies = replies_in(self.typed(sample).join(roster, "user")).sort(pl.all())
+        replies = replies_in(sample.join(roster, "user")).sort(pl.all())
         model = PaperModel(roster, profiles, terms, classifiers, replies, day.toordinal())
         return Lesson(learner, model, version + 1)
 
     def count(self, rows: pl.DataFrame, model: PaperModel | None, day: date) -> Counts:
-        rows = self.typed(rows).filter(self.before_polls).with_row_index("post")
+        if rows.is_empty() and model is None:
+            return Counts.empty()
+        rows = rows.filter(self.before_polls).with_row_index("post")
         counts, interacts = counting.term_counts(rows), pl.lit(False)
         if model:
             found = interactions(rows, model.terms)
@@ -111,12 +117,14 @@ class Paper(Method[Learner, PaperModel]):
         """Users by parties by `Stat`."""
         stats = features.stats_of(counts.matrix, self.parties)
         users = pl.DataFrame({"user": counts.users}).with_row_index()
-        followed = self.follows.join(users, "user").join(roster, left_on="account", right_on="user")
+        followed = self.follows.join(users, "user").join(
+            roster.select("party", account="user"), "account"
+        )
         np.add.at(stats[..., Stat.FOLLOWEES], tuple(followed["index", "party"].to_numpy().T), 1)
         return stats
 
     def votes(self, confidences: Floats) -> Floats:
-        return (windows.preferences(confidences)[:, None] == np.arange(self.parties)).astype(float)
+        return np.equal.outer(windows.preferences(confidences), np.arange(self.parties)) * 1.0
 
     def shares(self, model: PaperModel, tally: Tally) -> Shares:
         return popular_vote(tally, self.stands)
@@ -146,10 +154,10 @@ class Paper(Method[Learner, PaperModel]):
         return evidence.with_columns(pl.col("count").cast(pl.Int64), self.party_id)
 
     def review(self, lesson: PaperLesson) -> Review:
-        posts, model = lesson.learner.archive.posts, lesson.model
-        if model is None or posts.is_empty():
+        model = lesson.model
+        if model is None or (posts := lesson.learner.archive.labelled(model.roster)).is_empty():
             return Review(notes=(validation.WARMING_UP,))
-        corpus = archive.corpus_of(posts, posts, self.parties)
+        corpus = archive.corpus_of(posts, model.roster, self.parties)
         confidences = np.zeros((len(corpus.parties), self.parties))
         for fold in np.unique(corpus.folds):
             held = corpus.folds[corpus.authors] == fold

@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from hustings.engine.posts.terms import LINK, terms
+from hustings.engine.posts.terms import LINK
 from hustings.hashing import hash64
 from hustings.inputs.batch import account
-from hustings_models.posts.terms import Kind
 
 Pseudonyms = Callable[[pl.Series], pl.Series]
 
@@ -22,16 +21,15 @@ TEXT = pl.col("text")
 
 def hashed(
     records: pl.DataFrame,
-    kinds: frozenset[Kind],
+    found: pl.DataFrame,
     languages: Sequence[str],
     pseudonyms: Pseudonyms,
     candidates: pl.Series,
 ) -> pl.DataFrame:
-    """`terms` in order, with their `names` for the roster's posts alone, and marks for cleaning."""
+    """The `terms` that were found, their `names` for the roster alone, and marks for cleaning."""
     handle = pseudonyms_of(records["author_handle"], pseudonyms)
     listed = candidates.implode()
     public = (records["pseudonym"].is_in(listed) | handle.is_in(listed)).fill_null(False)
-    found = terms(records, kinds)
     lists = found.group_by("post").agg(terms="feature")
     spelt = found.filter(public.gather(found["post"])).group_by("post").agg(names="name")
     language = _primary(pl.col("lang"))
@@ -60,10 +58,9 @@ def hashed(
 
 def pseudonyms_of(names: pl.Series, pseudonyms: Pseudonyms) -> pl.Series:
     """Null where no account is named."""
-    accounts = names.to_frame("name").select(account(pl.col("name")))["name"]
-    named = accounts.is_not_null().arg_true()
-    blank = pl.repeat(None, len(names), dtype=pl.UInt64, eager=True)
-    return blank.scatter(named, pseudonyms(accounts.gather(named))) if len(named) else blank
+    if names.null_count() == len(names):
+        return names.cast(pl.UInt64)
+    return pseudonyms(names.to_frame("name").select(account(pl.col("name")))["name"])
 
 
 def _primary(tag: pl.Expr) -> pl.Expr:

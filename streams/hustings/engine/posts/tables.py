@@ -53,7 +53,6 @@ def _rising(terms: Floats, parties: pl.Series, watched: pl.Series) -> pl.DataFra
     return (
         _routes(routes, parties)
         .with_columns(term=watched.gather(columns), lift=lift[routes, columns])
-        .filter(pl.col("from") != pl.col("to"))
         .sort("from", "to", "lift", "term", descending=[False, False, True, False])
         .unique(["from", "to", "term"], keep="first", maintain_order=True)
         .filter(pl.int_range(pl.len()).over("from", "to") < RISING_PER_FLOW)

@@ -9,8 +9,9 @@ from hustings_models.posts.terms import TERM_BITS, Kind
 
 LINK = r"https?://\S+"
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-TOKEN = rf"@\w+(?:[.-]\w+)*|#\w+|[\w--[{UNSPACED}]]+|[{UNSPACED}\p{{Extended_Pictographic}}]"
 """In a script without spaces each character is a word, and bigrams do the rest."""
+EMOJI = r"\p{Extended_Pictographic}|\p{Regional_Indicator}{2}"
+TOKEN = rf"@\w+(?:[.-]\w+)*|#\w+|[\w--[{UNSPACED}]]+|[{UNSPACED}]|{EMOJI}"
 PIECE_LETTERS = 3
 LONGEST_PIECED = 24
 
@@ -26,30 +27,46 @@ def term(name: pl.Expr, kind: Kind) -> pl.Expr:
     return feature(name) // (1 << (FEATURE_BITS - TERM_BITS)) + (kind << TERM_BITS)
 
 
-def terms(posts: pl.DataFrame, wanted: frozenset[Kind]) -> pl.DataFrame:
-    """`post` (a row number), `feature` and `name` for each term of each post, sorted by post."""
+def profile_terms(posts: pl.DataFrame) -> pl.DataFrame:
+    """`post` (a row number), `feature` and `name` for what an interaction profile can hold."""
+    found = _unigrams(posts.with_row_index("post"))
+    return _hashed(found | {Kind.BIGRAM: _bigrams(found[Kind.WORD])})
+
+
+def evidence_terms(posts: pl.DataFrame) -> pl.DataFrame:
+    """The default's terms. Bigrams of whole words would double the work and add next to nothing."""
     posts = posts.with_row_index("post")
-    words = _spread(posts, tokens(pl.col("text")))
-    bare = words.with_columns(NAME.str.strip_prefix("#"))
-    mentioned = NAME.str.starts_with("@")
-    pair = pl.when(pl.col("post") == pl.col("post").shift(-1)).then(NAME + " " + NAME.shift(-1))
-    replied = posts.select("post", name="@" + account(pl.col("reply_to_author")))
-    hosts = pl.col("text").str.extract_all(r"https?://[\w.-]+")
-    found = {
-        Kind.WORD: bare.filter(~mentioned),
+    found = _unigrams(posts)
+    hosts = _spread(posts, pl.col("text").str.extract_all(r"https?://[\w.-]+"))
+    named = pl.concat(found[kind] for kind in (Kind.HASHTAG, Kind.MENTION, Kind.REPOST))
+    found[Kind.BIGRAM] = _bigrams(found[Kind.WORD].filter(NAME.str.len_chars() == 1))
+    found[Kind.LINK] = hosts.with_columns(NAME.str.to_lowercase().str.replace(r"^.*//(www\.)?", ""))
+    found[Kind.PIECE] = _pieces(named)
+    return _hashed(found)
+
+
+def _unigrams(posts: pl.DataFrame) -> dict[Kind, pl.DataFrame]:
+    words, mentioned = _spread(posts, tokens(pl.col("text"))), NAME.str.starts_with("@")
+    replied, reposted = (
+        posts.select("post", name="@" + account(pl.col(whose))).drop_nulls()
+        for whose in ("reply_to_author", "repost_of_author")
+    )
+    return {
+        Kind.WORD: words.filter(~mentioned).with_columns(NAME.str.strip_prefix("#")),
         Kind.HASHTAG: words.filter(NAME.str.starts_with("#")),
         Kind.MENTION: pl.concat([words.filter(mentioned), replied]).unique(maintain_order=True),
-        Kind.REPOST: posts.select("post", name="@" + account(pl.col("repost_of_author"))),
-        Kind.LINK: _spread(posts, hosts).with_columns(NAME.str.replace(r"^.*//(www\.)?", "")),
+        Kind.REPOST: reposted,
     }
-    if Kind.BIGRAM in wanted:
-        found[Kind.BIGRAM] = bare.filter(~mentioned).with_columns(name=pair)
-    if Kind.PIECE in wanted:
-        named = [found[kind] for kind in (Kind.HASHTAG, Kind.MENTION, Kind.REPOST)]
-        found[Kind.PIECE] = _pieces(pl.concat(named).drop_nulls())
-    return pl.concat(
-        found[kind].drop_nulls().with_columns(feature=term(NAME, kind)) for kind in sorted(wanted)
-    ).sort("post", maintain_order=True)
+
+
+def _hashed(found: dict[Kind, pl.DataFrame]) -> pl.DataFrame:
+    """Within a post the words come first, in the order of writing."""
+    return pl.concat(found[kind].with_columns(feature=term(NAME, kind)) for kind in sorted(found))
+
+
+def _bigrams(words: pl.DataFrame) -> pl.DataFrame:
+    pairs = words.with_columns(NAME + " " + NAME.shift(-1))
+    return pairs.filter(pl.col("post") == pl.col("post").shift(-1))
 
 
 def _spread(posts: pl.DataFrame, names: pl.Expr) -> pl.DataFrame:

@@ -1,0 +1,132 @@
+"""Vote statements such as "I voted NDP": the paper's ground truth for ordinary users."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from hustings.campaign import Campaign
+from hustings.engine.posts.interactions import markers_of
+from hustings.engine.posts.method import polls_open
+from hustings.engine.posts.terms import tokens
+from hustings.errors import InputError
+from hustings.inputs import read_table
+from hustings.inputs.batch import Batch, account
+from hustings_models.scoring.people import fleiss_kappa
+
+REACH = 3
+"""A party's marker must come within this many words of the verb."""
+NONE = "none"
+
+USER, WORD, PARTY = pl.col("user"), pl.col("word"), pl.col("party")
+
+
+def find_statements(
+    campaign: Campaign, roster: pl.DataFrame, batches: Iterable[Batch]
+) -> pl.DataFrame:
+    """`id, user, time, marked, text` and an empty `label`, from when the polls open."""
+    opening = polls_open(campaign)
+    if opening is None:
+        raise InputError("set polls_open under [posts]: statements are looked for from then on")
+    markers, verbs = (
+        _markers(campaign, roster),
+        [verb.lower() for verb in campaign.posts.vote_words],
+    )
+    listed = pl.concat(roster.select(user=account(pl.col(name))) for name in ("account", "id"))
+    candidate = pl.any_horizontal(
+        account(pl.col("author", "author_handle")).is_in(listed["user"].implode()).fill_null(False)
+    )
+    found, deleted = [], []
+    for batch in batches:
+        posts = batch.records.filter(pl.col("created_at") >= opening, ~candidate)
+        found.append(posts.join(_marked(posts, verbs, markers), "id"))
+        deleted.append(batch.records.select(id="deletes").drop_nulls())
+    if not found:
+        raise InputError("there are no posts to search")
+    return (
+        pl.concat(found)
+        .join(pl.concat(deleted), "id", "anti")
+        .unique("id")
+        .select(
+            "id",
+            user="author",
+            time="created_at",
+            marked="marked",
+            text="text",
+            label=pl.lit(None, pl.String),
+        )
+        .sort("time", "id")
+    )
+
+
+@dataclass(frozen=True)
+class Labels:
+    truth: pl.DataFrame
+    """`user, party` for those whose statements mostly support one party."""
+    statements: int
+    kappa: float | None
+    """Fleiss' kappa; None with a single annotator."""
+
+
+def read_labels(campaign: Campaign, path: Path) -> Labels:
+    """Each column whose name begins with `label` is an annotator's: a party, `none`, or blank."""
+    table = read_table(path)
+    annotators = [name for name in table.columns if name.startswith("label")]
+    if "user" not in table.columns or not annotators:
+        raise InputError(f'{path.name}: the first line must name the columns "user" and "label"')
+    answers = [*campaign.party_ids, NONE]
+    codes = {party.name.lower(): at for at, party in enumerate(campaign.parties) if party.name}
+    codes |= {answer.lower(): at for at, answer in enumerate(answers)}
+    votes = np.zeros((table.height, len(answers)), int)
+    for annotator in annotators:
+        for row, label in enumerate(table[annotator].fill_null("").str.strip_chars()):
+            if label and label.lower() not in codes:
+                place = f"{path.name} row {row + 2}"
+                raise InputError(f'{place}: "{label}" is not one of {", ".join(answers)}')
+            if label:
+                votes[row, codes[label.lower()]] += 1
+    agreed = 2 * votes.max(axis=1) > votes.sum(axis=1)
+    # The export escapes a cell that a spreadsheet would take for a formula.
+    user = account(USER.str.replace(r"^'([=+\-@])", "$1"))
+    stated = table.select(user, party=pl.Series(answers).gather(votes.argmax(axis=1))).filter(
+        agreed
+    )
+    supporting = stated.drop_nulls().filter(PARTY != NONE)
+    prevailing = 2 * pl.len().over("user", "party") > pl.len().over("user")
+    truth = supporting.filter(prevailing).unique().sort("user")
+    return Labels(truth, int(votes.any(axis=1).sum()), fleiss_kappa(votes))
+
+
+def _markers(campaign: Campaign, roster: pl.DataFrame) -> pl.DataFrame:
+    """A party's id, hashtags, leaders and accounts, as `word, party`."""
+    ids = pl.Series(campaign.party_ids)
+    named = markers_of(campaign.parties)
+    return pl.concat(
+        [
+            pl.DataFrame({"word": ids.str.to_lowercase(), "party": ids}),
+            named.select(
+                word=pl.col("name").str.strip_prefix("#"), party=ids.gather(named["party"])
+            ),
+            roster.select(word="@" + account(pl.col("account")), party=PARTY),
+        ]
+    )
+
+
+def _marked(posts: pl.DataFrame, verbs: list[str], markers: pl.DataFrame) -> pl.DataFrame:
+    """`id`, and the parties `marked` near a verb."""
+    near = pl.any_horizontal(
+        WORD.shift(step).is_in(verbs) & (pl.col("id").shift(step) == pl.col("id"))
+        for step in range(-REACH, REACH + 1)
+    )
+    return (
+        posts.filter(pl.col("text").str.to_lowercase().str.contains_any(verbs))
+        .select("id", word=tokens(pl.col("text")))
+        .explode("word")
+        .with_columns(WORD.str.strip_prefix("#"))
+        .filter(near)
+        .join(markers, "word")
+        .group_by("id")
+        .agg(marked=PARTY.unique().sort().str.join(" "))
+    )
