@@ -19,6 +19,7 @@ PALETTE = (
     *("#332288", "#882255", "#999933", "#117733", "#aa4499", "#555555"),
 )
 COLOUR = re.compile(r"#([0-9a-f]{3}){1,2}|[a-z]+|(rgb|hsl)\([\d\s,.%]+\)", re.IGNORECASE)
+ALIKE = 0.005
 SOURCES = {"combined": "Combined", "visits": "Browsing panel", "posts": "Social posts"}
 PEOPLE = {"combined": "people", "visits": "panelists", "posts": "accounts"}
 
@@ -70,6 +71,8 @@ class Edition:
         sealed = self.results.estimates.with_columns(kind=pl.lit("estimate"))
         unsealed = self.results.provisional.with_columns(kind=pl.lit("provisional"))
         both = pl.concat([sealed, unsealed], how="diagonal_relaxed")
+        if _repeats(self.results.estimates):
+            both = both.filter(pl.col("source") != "combined")
         return self.named(both).sort("day", maintain_order=True)
 
     @cached_property
@@ -117,8 +120,23 @@ def spell(day: date | str) -> str:
     return f"{as_day(day).day} {as_day(day):%B}"
 
 
+def points(change: float) -> str:
+    """
+    >>> points(-0.014), points(-0.0001)
+    ('−1.4', '+0.0')
+    """
+    return f"{100 * change:+z.1f}".replace("-", "−")
+
+
 def last_day(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.filter(pl.col("day") == pl.col("day").max()) if "day" in frame else frame
+
+
+def _repeats(estimates: pl.DataFrame) -> bool:
+    """With the panel as the only source, the combined estimate can be the panel's over again."""
+    combined, visits = (estimates.filter(source=name)["share"] for name in ("combined", "visits"))
+    alone = 0 < 2 * len(visits) == 2 * len(combined) == len(estimates)
+    return alone and bool(((combined - visits).abs() < ALIKE).all())
 
 
 def _names(entries: list[dict[str, Any]]) -> dict[str, str]:

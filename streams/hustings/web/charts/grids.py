@@ -34,7 +34,11 @@ def flows(parties: list[str]) -> Spec:
         "encoding": {"x": across, "y": axis("from"), "tooltip": tooltip("from", "to", users=",")},
         "layer": [
             layer({"type": "rect", "stroke": "white", "strokeWidth": 2}, fill=shade),
-            layer({"type": "text"}, text=number("users") | {"format": ","}, color=ink),
+            layer(
+                {"type": "text", "opacity": {"expr": "+(bandwidth('x') > 28)"}},
+                text=number("users") | {"format": ","},
+                color=ink,
+            ),
         ],
     }
 
@@ -59,7 +63,7 @@ def distances(days: list[str]) -> Spec:
 def rounds(colours: Mapping[str, str]) -> Spec:
     """The share of labels `changed` in each `round`, with a line for each `version`."""
     x = number("round", "d", "Round", zero=False, nice=False)
-    x["axis"] |= {"tickMinStep": 1, "grid": False}
+    x["axis"] |= {"labelExpr": "datum.value % 1 ? '' : datum.label", "grid": False}
     line = layer(
         {"type": "line", "point": True},
         x=x,

@@ -7,7 +7,7 @@ from hustings.web.blocks import Spec
 from hustings.web.charts import ALARM, INK, MUTED, colour, layer, number, tooltip
 
 ESTIMATED = "(datum.kind == 'estimate' || datum.kind == 'provisional')"
-LABEL_PIXELS = 15
+LABEL_PIXELS, MOST_LABELS = 15, 6
 
 
 def shares(
@@ -50,14 +50,14 @@ def daily(field: str, format: str, by: str, colours: Mapping[str, str], **scale:
     return _over_days(lines, 220)
 
 
-def hourly() -> Spec:
+def hourly(has_gaps: bool) -> Spec:
     """Events from `hour` to `until`, with the hours that are a `gap` shaded."""
     x, x2 = time_axis("hour"), {"field": "until"}
     tips = tooltip("local_time", events=",")
     gaps = layer({"type": "rect", "color": ALARM, "opacity": 0.3}, "datum.gap", x=x, x2=x2)
     area = {"type": "area", "color": MUTED, "interpolate": "step-after", "tooltip": True}
-    events = layer(area, x=x, y=number("events", ","), tooltip=tips)
-    return {"height": 150, "layer": [gaps, events]}
+    events = layer(area, x=x, y=number("events", ",d"), tooltip=tips)
+    return {"height": 150, "layer": [gaps, events] if has_gaps else [events]}
 
 
 def shaded(first: date, last: date) -> Spec:
@@ -119,18 +119,28 @@ def _events() -> list[Spec]:
 
 
 def _last_values(hue: Spec, height: int) -> Spec:
-    """Each line's last value, pushed up just enough to clear the one below."""
-    extent = {"date": "max", "high": "max", "low": "min"}
-    gap = f"(datum.max_high - datum.min_low) * {LABEL_PIXELS / height} * datum.place"
+    """The top lines' last values, each pushed down just enough to clear the one above."""
+
+    def over_all(**fields: str) -> Spec:
+        sums = [{"op": op, "field": field, "as": f"{op}_{field}"} for field, op in fields.items()]
+        return {"joinaggregate": sums}
+
+    gap = f"(datum.max_top - datum.min_bottom) * {LABEL_PIXELS / height} * datum.place"
+    by_share = [{"field": "share", "order": "descending"}, {"field": "party"}]
     return {
         "transform": [
+            {"filter": "isValid(datum.share)"},
+            {"calculate": "datum.high || datum.share", "as": "top"},
+            {"calculate": "datum.low || datum.share", "as": "bottom"},
+            over_all(top="max", bottom="min"),
             {"filter": ESTIMATED},
-            {"joinaggregate": [{"op": o, "field": f, "as": f"{o}_{f}"} for f, o in extent.items()]},
+            over_all(date="max"),
             {"filter": "datum.date == datum.max_date"},
-            {"window": [{"op": "row_number", "as": "place"}], "sort": [{"field": "share"}]},
-            {"calculate": f"datum.share - {gap}", "as": "base"},
-            {"window": [{"op": "max", "field": "base", "as": "top"}], "sort": [{"field": "place"}]},
-            {"calculate": f"datum.top + {gap}", "as": "at"},
+            {"window": [{"op": "row_number", "as": "place"}], "sort": by_share},
+            {"filter": f"datum.place <= {MOST_LABELS}"},
+            {"calculate": f"datum.share + {gap}", "as": "raised"},
+            {"window": [{"op": "min", "field": "raised", "as": "ceiling"}], "sort": by_share},
+            {"calculate": f"datum.ceiling - {gap}", "as": "at"},
         ],
         "mark": {"type": "text", "align": "left", "dx": 8, "fontWeight": "bold", "fontSize": 13},
         "encoding": {"y": number("at"), "text": number("share") | {"format": ".1%"}, "color": hue},

@@ -30,14 +30,19 @@ function framed(block, rows, ...body) {
   );
 }
 
+// Vega marks the objects it is given, and uses text as keys, so the word "constructor" breaks it.
+function safeCopy(spec) {
+  const safe = (_, value) => (typeof value === "string" && value in Object.prototype ? `${value}\u200b` : value);
+  return JSON.parse(JSON.stringify(spec, safe));
+}
+
 async function drawChart(node, block, rows, width) {
   if (block.spec.projection) contents.shapes ??= await (await fetch("shapes")).json();
-  // Vega marks the objects it is given, so it gets copies.
-  const datasets = { rows: rows.map((row) => ({ ...row })), shapes: structuredClone(contents.shapes ?? []) };
+  const datasets = { rows, shapes: block.spec.projection ? contents.shapes : [] };
   const height = block.spec.usermeta?.aspect ? { height: Math.min(width * block.spec.usermeta.aspect, 520) } : {};
   const autosize = { type: "fit-x", contains: "padding" };
-  const spec = { data: { name: "rows" }, ...block.spec, ...height, datasets, width };
-  const { view, finalize } = await vegaEmbed(node, { ...spec, description: block.title }, {
+  const spec = { data: { name: "rows" }, ...block.spec, ...height, datasets, width, description: block.title };
+  const { view, finalize } = await vegaEmbed(node, safeCopy(spec), {
     patch: (compiled) => ({ ...compiled, autosize }), // Vega-Lite warns if it has a row per name
     mode: "vega-lite",
     config: contents.theme,
@@ -95,7 +100,8 @@ const BLOCKS = {
       const lines = [value, ...details].map((text) => element("dd", {}, text));
       return tinted(element("div", {}, element("dt", {}, label), ...lines), colour);
     };
-    const list = element("dl", {}, ...items.map(stat));
+    const pairs = items.length === 4 || items.some(({ value }) => value.length > 7);
+    const list = element("dl", { className: pairs ? "pairs" : "" }, ...items.map(stat));
     return element("section", { className: "stats" }, list, whom && element("p", { className: "key" }, whom));
   },
 

@@ -8,7 +8,7 @@ import polars as pl
 from hustings.campaign import NATIONAL
 from hustings.web.blocks import Block, Card, Table, View
 from hustings.web.charts import MUTED
-from hustings.web.edition import SOURCES, Edition, spell
+from hustings.web.edition import SOURCES, Edition, points, spell
 
 MOST_ALERTS = 100
 KINDS = {"shift": "Shift", "early": "Early warning", "volume": "Volume"}
@@ -43,10 +43,10 @@ def _blocks(edition: Edition, alert: dict[str, Any]) -> Iterator[Block]:
     whom = f"{alert['users']:,} people" if alert.get("users") else "10 or more people"
     lines = []
     if alert.get("low") is not None:
-        interval = f"{100 * alert['low']:+.1f} to {100 * alert['high']:+.1f}"
+        change, low, high = (points(alert[name]) for name in ("change", "low", "high"))
         lines.append(
-            f"{edition.parties[alert['party']]} has moved {100 * alert['change']:+.1f} points "
-            f"since {spell(alert['since'])} (90% interval {interval}), measured on {whom}."
+            f"{edition.parties[alert['party']]} has moved {change} points "
+            f"since {spell(alert['since'])} (90% interval {low} to {high}), measured on {whom}."
         )
     shifted = alert["kind"] == "shift"
     evidence = alert.get("evidence")

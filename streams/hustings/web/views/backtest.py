@@ -13,7 +13,7 @@ TABLES = ("returns", "precision", "calibration")
 
 
 def backtest(edition: Edition) -> View:
-    blocks = [*_returns(edition), *_precision(edition), *_calibration(edition)]
+    blocks = [*_returns(edition), *_calibration(edition), *_precision(edition)]
     why = (
         "Election results and people's true parties are used to score the model, never to train it."
     )
@@ -23,6 +23,8 @@ def backtest(edition: Edition) -> View:
 def _returns(edition: Edition) -> Iterator[Block]:
     if (returns := edition.table("returns")) is None:
         return
+    hidden = [source for source in SOURCES if source not in edition.sources]
+    returns = returns.filter(~pl.col("estimator").is_in(hidden))
     regional = returns.filter(pl.col("region") != NATIONAL)
     rows = (regional if len(regional) else returns).drop_nulls(["predicted", "actual"])
     if rows.is_empty():

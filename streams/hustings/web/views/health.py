@@ -54,7 +54,7 @@ def _volume(edition: Edition) -> Iterator[Block]:
             f"{SOURCES[str(source)]}: records per hour",
             f"{rows['events'].sum():,} records; dates in UTC",
             rows,
-            lines.hourly(),
+            lines.hourly(bool(gaps)),
             key=key if gaps else "No gaps.",
             size="wide",
         )

@@ -8,11 +8,10 @@ import polars as pl
 from hustings.campaign import NATIONAL
 from hustings.web.blocks import Block, Card, Figure, Stat, Stats, View
 from hustings.web.charts import bars, lines
-from hustings.web.edition import SOURCES, Edition, as_day, last_day, spell
+from hustings.web.edition import SOURCES, Edition, as_day, last_day, points, spell
 from hustings.web.views import trend
 
 WEEK = timedelta(7)
-ALIKE = 0.005
 MOST_STATS = 12
 CAVEATS = {
     "combined": "the polls and each source, weighted by how well it has foretold them",
@@ -27,7 +26,7 @@ def overview(edition: Edition) -> View:
     if not edition.sources:
         why = "Shares appear once there are enough people, and a model to score them with."
         return View("No estimates yet", why, about)
-    source = _distinct(edition)[0]
+    source = edition.sources[0]
     today = standings(edition.national.filter(source=source))
     state = " (provisional)" if today["kind"][0] == "provisional" else ""
     standfirst = f"Estimates for {spell(today['day'][0])}{state}, from {CAVEATS[source]}."
@@ -74,20 +73,12 @@ def _recent_shift(edition: Edition, today: date) -> str | None:
     return None
 
 
-def _distinct(edition: Edition) -> list[str]:
-    """The sources, less the combined one where it only repeats the panel."""
-    combined, visits = (edition.national.filter(source=s)["share"] for s in ("combined", "visits"))
-    same = len(combined) == len(visits) and ((combined - visits).abs() < ALIKE).all()
-    repeats = same and "posts" not in edition.sources
-    return [source for source in edition.sources if not (repeats and source == "combined")]
-
-
 def _stats(edition: Edition, today: pl.DataFrame, source: str) -> Stats:
     items = []
     for row in today.head(MOST_STATS).iter_rows(named=True):
         details = [f"{100 * row['low']:.1f} to {row['high']:.1%}"]
         if row["change"] is not None:
-            details.append(f"{100 * row['change']:+z.1f} in a week".replace("-", "−"))
+            details.append(f"{points(row['change'])} in a week")
         items.append(
             Stat(row["party"], f"{row['share']:.1%}", details, edition.colours[row["party"]])
         )
@@ -96,7 +87,7 @@ def _stats(edition: Edition, today: pl.DataFrame, source: str) -> Stats:
 
 def _trends(edition: Edition) -> Iterator[Block]:
     marks = trend.marks(edition, [NATIONAL])
-    sources = _distinct(edition)
+    sources = edition.sources
     for source in sources:
         own = (
             marks
@@ -131,10 +122,11 @@ def _seats(edition: Edition) -> Iterator[Block]:
             "seats", ".0f", colours, majority, f"{majority} of {total} is a majority"
         )
         yield Figure("seats", "Seats", whom, seats, spec, key="Bars are 90% intervals.")
+    goal = "winning" if edition.settings.get("winner_takes_all") else "the most votes"
     favourite = last_day(chances).sort("chance", descending=True).row(0, named=True)
     yield Figure(
         "chances",
-        f"Chance of winning: {favourite['party']}, {_chance(favourite['chance'])}",
+        f"Chance of {goal}: {favourite['party']}, {_chance(favourite['chance'])}",
         whom,
         chances.select("day", "party", "chance"),
         lines.daily("chance", ".0%", "party", colours, domain=[0, 1]),

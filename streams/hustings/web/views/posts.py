@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import polars as pl
 
 from hustings.web.blocks import Block, Figure, Table, View
-from hustings.web.charts import INK, bars, grids, lines
+from hustings.web.charts import INK, MUTED, bars, grids, lines
 from hustings.web.edition import Edition, last_day, spell
 from hustings_models.posts.windows import ACTIVE_A_DAY, SILENT_A_DAY
 
 TERMS = 10
-GROUPS = {"active": INK, "silent": "#a3abb5"}
+GROUPS = {"active": INK, "all": MUTED, "silent": "#b8bfc7"}
 RATES = {"everyone": INK, "the same people each day": "#a3abb5"}
 
 
@@ -30,7 +30,7 @@ def _groups(edition: Edition) -> Iterator[Block]:
     today = last_day(groups.filter(pl.col("group").is_in(GROUPS)).drop_nulls("share"))
     if len(today):
         counts = dict(today.select("group", "users").iter_rows())
-        whom = " and ".join(f"{users:,} {group}" for group, users in counts.items())
+        whom = ", ".join(f"{group} {users:,}" for group, users in counts.items())
         withheld = "".join(
             f" Too few are {group} to show." for group in GROUPS if group not in counts
         )
@@ -38,7 +38,7 @@ def _groups(edition: Edition) -> Iterator[Block]:
         yield Figure(
             "groups",
             "Active against silent accounts",
-            f"Share of support among {whom} accounts on {spell(today['day'][0])}",
+            f"Share of support on {spell(today['day'][0])}. Accounts: {whom}",
             today,
             bars.paired("party", "share", ".0%", "group", shown),
             shown,
@@ -76,10 +76,10 @@ def _flows(edition: Edition) -> Iterator[Block]:
         yield Figure(
             "flows",
             "Flows between parties",
-            f"Moves during the campaign, among {edition.whom('posts')}",
+            f"Moves that 10 or more made on one day, among {edition.whom('posts')}",
             total.sort("from", "to"),
             grids.flows(list(edition.colours)),
-            key="A day's flow is counted only if 10 or more accounts made it.",
+            key="Added up over the campaign: an account can move more than once.",
         )
     if (rising := edition.table("rising")) is not None:
         best = rising.filter(during).sort("day", "lift", descending=True)
