@@ -7,7 +7,6 @@ import polars as pl
 from hustings.web.blocks import Block, Figure, Table, View
 from hustings.web.charts import INK, MUTED, bars, grids, lines
 from hustings.web.edition import Edition, last_day, spell
-from hustings_models.posts.windows import ACTIVE_A_DAY, SILENT_A_DAY
 
 TERMS = 10
 GROUPS = {"active": INK, "all": MUTED, "silent": "#b8bfc7"}
@@ -42,8 +41,7 @@ def _groups(edition: Edition) -> Iterator[Block]:
             today,
             bars.paired("party", "share", ".0%", "group", shown),
             shown,
-            f"Active accounts have {ACTIVE_A_DAY:g} or more political interactions a day, "
-            f"silent ones {SILENT_A_DAY:g} or fewer.{withheld}",
+            f"Active accounts post often about politics, and silent ones seldom.{withheld}",
         )
 
 
