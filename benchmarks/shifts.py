@@ -17,7 +17,8 @@ from threadpoolctl import threadpool_limits
 from hustings_models.arrays import Floats
 from hustings_models.counts import DAYS_KEPT
 from hustings_models.shifts import detector
-from hustings_models.shifts.detector import Detector, Shift
+from hustings_models.shifts.detector import Detector
+from hustings_models.shifts.trial import Shift
 from hustings_models.shifts.window import Window
 
 DAYS, USERS, REGIONS = 56, 20_000, 10

@@ -1,4 +1,4 @@
-"""The defection test: has a fifth of a small party's following gone over to another party?
+"""The defection test: has a fifth of a party's following in a small crowd gone over to another?
 
 Three or four people are too few for a mean or a rate, but each of them can be very clear. This is
 the mixture of Xie and Siegmund's "Sequential multi-sensor change-point detection": the product,
@@ -16,7 +16,7 @@ SHORTEST = LAGS.index(5)
 """One person's evidence takes days to build."""
 SHARPNESS = 1.4
 """A floor under the scores flattens their logs, and this gives it back."""
-LARGEST_FOLLOWING = 200
+MOST_PEOPLE, LARGEST_FOLLOWING = 500, 60
 """Scores are only roughly likelihoods, and over more people the error would add up to evidence."""
 
 
@@ -37,7 +37,12 @@ def tally(sides: Sides) -> Tally:
 
 
 def evidence(ratios: Floats, earlier: Floats, following: Floats) -> Floats:
-    """One lag's log ratios, less twice what the same pair, or the mean pair, has reached before."""
+    """One lag's log ratios, less twice what should never have been above nothing.
+
+    That is the most of: the reverse pair's today, the same pair's `earlier` (by day and lag), and
+    the mean pair's. Scores that are surer than they should be thus raise their own bar.
+    """
+    small = (following <= LARGEST_FOLLOWING) & (following.sum() <= MOST_PEOPLE)
     typical = np.logaddexp.reduce(earlier.ravel()) - np.log(earlier.size)
-    excess = ratios - 2 * np.maximum(np.maximum(earlier.max(0), ratios.T), max(typical, 0))
-    return np.where(following[:, None] <= LARGEST_FOLLOWING, excess, -np.inf)
+    reached = np.maximum(earlier.max((0, 1)), ratios.T)
+    return np.where(small[:, None], ratios - 2 * np.maximum(reached, max(typical, 0)), -np.inf)

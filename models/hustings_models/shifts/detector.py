@@ -1,52 +1,25 @@
-"""Weigh both tests against one budget of false alarms, and say what changed.
+"""Watch a whole campaign on one budget of false alarms.
 
 As in Shin, Ramdas and Rinaldo's "E-detectors", each day starts a new bet that a shift began on it.
 Where nothing changes, a fair bet reaches `1 / p` with a chance of at most `p` however long it is
 watched. So each day, place and pair of parties can be given a part of the campaign's budget.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
-from hustings_models.arrays import Floats, Ints, Mask, Tally
-from hustings_models.counts import DAYS_KEPT, NO_REGION
-from hustings_models.election import FEWEST_PEOPLE, INTERVAL
+from hustings_models.arrays import Ints, Tally
 from hustings_models.shifts import defection, level, switching
-from hustings_models.shifts.level import Moments
 from hustings_models.shifts.series import Series
 from hustings_models.shifts.sides import Sides
 from hustings_models.shifts.switching import Habit
-from hustings_models.shifts.window import LAGS, Window
+from hustings_models.shifts.trial import Shift, Trial
+from hustings_models.shifts.window import Window
 
 NATIONAL_PART, REGIONAL_PART, EARLY_PART = 0.7, 0.2, 0.1
-STORIES = np.log([20, 200, 2000, np.inf, np.inf, np.inf])
-"""The most that the level may prove at each lag: for a few days, a story looks like a step."""
-LONGER_BASELINE = 4.0
-"""The most that the days before the window may add to the log of the nation's evidence."""
-BENEFIT_OF_DOUBT = 0.3
-"""The part of each test's stake that is held back, so that either can raise an alert alone."""
-
-
-@dataclass(frozen=True)
-class Shift:
-    region: int
-    gainer: int
-    loser: int
-    days: int
-    """How many of the latest days it covers."""
-    change: float
-    """In the gainer's share, with the attenuation of scores undone."""
-    low: float
-    high: float
-    people: int
-    odds: float
-    """The log of the evidence."""
-    switching: bool
-    """Did the rate of switching show a spike?"""
 
 
 def tally(window: Window, regions: int) -> Tally:
@@ -57,9 +30,10 @@ def tally(window: Window, regions: int) -> Tally:
 @dataclass(frozen=True)
 class Detector:
     habit: Habit
-    shifted: Ints
-    """For each region, then the nation: the ordinal of the day on which it last shifted."""
-    nation: Series | None = None
+    alerted: Ints
+    """For each region, then the nation: the ordinal of the day of its last alert."""
+    chain: Series | None = None
+    """The nation's levels, from further back than one window reaches."""
 
     @classmethod
     def blank(cls, regions: int, parties: int) -> Self:
@@ -67,127 +41,16 @@ class Detector:
 
     def seal(self, tally: Tally, day: date, budget: float) -> tuple["Detector", list[Shift]]:
         """The day's shifts. `budget` is its part of the campaign's chance of a false alarm."""
-        trial = _Trial(self, tally, day)
-        shifts = trial.shifts(budget) if budget else []
-        shifted = self.shifted.copy()
-        for shift in shifts:
-            shifted[shift.region] = day.toordinal() - shift.days + 1
+        trial, shifts = Trial(tally, day, self.habit, self.alerted, self.chain), []
+        if budget:
+            shift = trial.national(NATIONAL_PART * budget)
+            shifts = [trial.localised(shift)] if shift else trial.regional(REGIONAL_PART * budget)
+        alerted = self.alerted.copy()
+        alerted[[shift.region for shift in shifts]] = day.toordinal()
         habit = self.habit if trial.recent.any() else self.habit.then(tally)
-        return Detector(habit, shifted, trial.chain), shifts
+        return Detector(habit, alerted, trial.chain), shifts
 
     def early(self, tally: Tally, day: date, budget: float) -> Shift | None:
         """A national shift that began on the open day. `budget` is this look's part."""
-        return _Trial(self, tally, day).national(EARLY_PART * budget, lags=1)
-
-
-class _Trial:
-    """One day's tests."""
-
-    def __init__(self, detector: Detector, tally: Tally, day: date) -> None:
-        self.detector, self.tally = detector, tally
-        self.today = day.toordinal()
-        self.weekend = (day.weekday() + np.arange(1 - DAYS_KEPT, 1)) % 7 >= 5
-        self.recent = detector.shifted > self.today + 1 - DAYS_KEPT
-        # A region that has had its alert must not raise it again as the nation.
-        self.nation = np.append(~self.recent[:-1], True)
-        self.z = Moments.by_place(tally).z_scores(self.weekend)
-        window = self._moments(NO_REGION).series(self.weekend)
-        self.chain = detector.nation.then(window) if detector.nation else window
-
-    def shifts(self, budget: float) -> list[Shift]:
-        if national := self.national(NATIONAL_PART * budget, len(LAGS)):
-            return [self._local(national) or national]
-        regions = len(self.z) - 1
-        bar = self._bar(REGIONAL_PART * budget / max(regions, 1))
-        hopeful = np.flatnonzero(level.evidence(abs(self.z[:-1]).max((1, 2))) > bar)
-        found = (self._best(int(region), self.z[region], None, bar) for region in hopeful)
-        return [shift for shift in found if shift]
-
-    def national(self, budget: float, lags: int) -> Shift | None:
-        # Those who have switched go on contradicting their past until it leaves the window.
-        spikes = None if self.recent.any() else _hedged(self.detector.habit.evidence(self.tally))
-        return self._best(NO_REGION, self._z(self.nation)[:lags], spikes, self._bar(budget))
-
-    def _bar(self, budget: float) -> float:
-        parties = self.z.shape[-1]
-        return float(np.log(parties * (parties - 1) / budget))
-
-    def _best(self, region: int, z: Floats, spikes: Floats | None, bar: float) -> Shift | None:
-        """The likeliest shift in a place, if its evidence clears the bar."""
-        more = LONGER_BASELINE * (region == NO_REGION)
-        rises, falls = (
-            np.minimum(level.evidence(sign * z) + more, STORIES[: len(z), None]) for sign in (1, -1)
-        )
-        bonus = np.zeros((*z.shape, z.shape[1])) if spikes is None else spikes[: len(z)]
-        hopes = _pair(rises[:, None], falls[..., None]) + bonus
-        hopes[z[:, None] <= z[..., None]] = -np.inf
-        best = None
-        for row in np.flatnonzero(hopes.max((1, 2)) > bar):
-            loser, gainer = divmod(int(hopes[row].argmax()), z.shape[1])
-            series = self._contrast(region)
-            rise = min(rises[row, gainer], series.party(gainer).evidence(LAGS[row]))
-            fall = min(falls[row, loser], series.party(loser, -1).evidence(LAGS[row]))
-            odds = float(_pair(rise, fall) + bonus[row, loser, gainer])
-            if odds > bar and self._moments(region).people[row] >= FEWEST_PEOPLE:
-                bar, best = odds, (row, gainer, loser, odds, bonus[row, loser, gainer] > STORIES[0])
-        return self._describe(region, *best) if best else None
-
-    def _local(self, shift: Shift) -> Shift | None:
-        """The same shift as one region's, if it stands out there and the rest did not move."""
-        row = int(np.abs(np.array(LAGS) - shift.days).argmin())
-        region = int(np.where(self.nation, self.z[:, row, shift.gainer], -np.inf).argmax())
-        rest = self.nation & ~self._places(region)
-        if region == len(self.z) - 1 or self.tally["people"][region, row] < FEWEST_PEOPLE:
-            return None
-        step, error = self._contrast(region).party(shift.gainer).step(shift.days)
-        if step < 4 * error or self._z(rest)[row, shift.gainer] > 3:
-            return None
-        local = self._describe(region, row, shift.gainer, shift.loser, shift.odds, False)
-        return replace(local, switching=shift.switching)
-
-    def _describe(
-        self, region: int, row: int, gainer: int, loser: int, odds: float, spiked: bool
-    ) -> Shift:
-        series = self._series(region).party(gainer)
-        edges = (0, *LAGS, LAGS[-1] + 3)
-        steps = {days: series.step(days) for days in range(edges[row] + 1, edges[row + 2])}
-        days = max(steps, key=lambda days: steps[days][0] / steps[days][1])
-        step, error = steps[days]
-        moments = self._moments(region)
-        least, most = Moments.within(self.tally, np.ones_like(self.nation)).attenuation()
-        margin = ndtri((1 + INTERVAL) / 2) * error
-        ends = np.clip(np.outer([step - margin, step + margin], [1 / least, 1 / most]), -1, 1)
-        change = float(np.clip(step / most, -1, 1))
-        low, high, people = float(ends.min()), float(ends.max()), int(moments.people[row])
-        return Shift(region, gainer, loser, days, change, low, high, people, odds, bool(spiked))
-
-    def _series(self, region: int) -> Series:
-        """A place's levels since it last shifted."""
-        series = self.chain if region == NO_REGION else self._moments(region).series(self.weekend)
-        return series.last(self.today + 1 - self.detector.shifted[[region, NO_REGION]].max())
-
-    def _contrast(self, region: int) -> Series:
-        """The same, less the rest of the nation's: they share its news."""
-        series = self._series(region)
-        rest = Moments.within(self.tally, self.nation & ~self._places(region))
-        if rest.people.max() < FEWEST_PEOPLE:
-            return series
-        return series - rest.series(self.weekend).last(len(series.values))
-
-    def _places(self, region: int) -> Mask:
-        return self.nation if region == NO_REGION else np.arange(len(self.nation)) == region
-
-    def _moments(self, region: int) -> Moments:
-        return Moments.within(self.tally, self._places(region))
-
-    def _z(self, places: Mask) -> Floats:
-        return Moments.within(self.tally, places).z_scores(self.weekend)
-
-
-def _pair(rise: Floats | float, fall: Floats | float) -> Floats:
-    return _hedged(np.logaddexp(rise, fall) - np.log(2))
-
-
-def _hedged(evidence: Floats) -> Floats:
-    kept = np.log(BENEFIT_OF_DOUBT)
-    return np.asarray(np.logaddexp(kept, np.log1p(-BENEFIT_OF_DOUBT) + evidence))
+        trial = Trial(tally, day, self.habit, self.alerted, self.chain)
+        return trial.national(EARLY_PART * budget, lags=1)

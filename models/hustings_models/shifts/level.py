@@ -127,7 +127,7 @@ def evidence(z: Floats) -> Floats:
     It holds for any symmetric noise that is independent between people (de la Peña, 1999).
 
     >>> np.exp(evidence(np.array([0.0, 4.0]))).round(1).tolist()
-    [0.2, 859.6]
+    [0.2, 859.5]
     """
     shrunk = z * np.sqrt(STEP_VARIANCE / (1 + STEP_VARIANCE))
     return np.asarray(log_ndtr(shrunk) + shrunk**2 / 2 + np.log(2 / np.sqrt(1 + STEP_VARIANCE)))

@@ -107,4 +107,5 @@ def _log_density(errors: Floats, variances: Floats) -> Floats:
     squares = errors**2 / variances
     usual = np.exp(-np.minimum(squares, 100) / 2) / np.sqrt(2 * np.pi)
     surprising = SURPRISE / np.pi / (SURPRISE**2 + squares)
-    return np.log(((1 - SURPRISES) * usual + SURPRISES * surprising) / np.sqrt(variances))
+    density = (1 - SURPRISES) * usual + SURPRISES * surprising
+    return np.asarray(np.log(density) - np.log(variances) / 2)

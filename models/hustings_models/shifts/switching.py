@@ -23,7 +23,7 @@ SUREST = np.array([0.5, 0.25, 0.1, 0.03])
 DAYS_REMEMBERED = 30
 FEWEST_DAYS_REMEMBERED = 3
 SETTLED, LIKE_MODEL = 3, 1.15
-"""A model's jitter is measured up to this many days ago, and earlier models with less are unlike."""
+"""A model's jitter is measured up to so many days ago. An earlier one with less is no guide."""
 SPIKES = np.array([1.3, 2, 4])
 STEADINESS = 10.0
 """The gamma shape of the rate from day to day: it may stray by a third without a cause."""
@@ -92,9 +92,11 @@ class Habit:
                 by_part = _spike(counts, past, lasting=lag >= SETTLED)
                 evidence[row] = np.logaddexp.reduce(by_part) - np.log(len(SUREST))
                 if row >= defection.SHORTEST:
-                    earlier, following = self.defections[days, row], switches[row].sum((0, 2))
-                    few = defection.evidence(tally["defections"][row], earlier, following)
-                    evidence[row] = np.logaddexp(evidence[row], few) - np.log(2)
+                    earlier = self.defections[days, defection.SHORTEST :]
+                    few = defection.evidence(
+                        tally["defections"][row], earlier, switches[row].sum((0, 2))
+                    )
+                    evidence[row] = np.logaddexp(evidence[row], few - np.log(2))
         return evidence
 
 
@@ -123,10 +125,14 @@ def _spike(counts: Floats, past: Floats, lasting: bool) -> Floats:
     # Each pair's own record is shrunk to that of all pairs, which counts as one switcher.
     rates = (past + 1) / (past.sum(2, keepdims=True) + 1 / any_pair)
     expected = rates * counts.sum(2, keepdims=True) + 1e-9
-    # News that pushes people one way also holds back those who would have strayed the other. And
-    # more straying both ways may be a day that the model reads badly, until it has lasted.
+    # News that pushes people one way holds back those who would have strayed the other, and makes
+    # one side's followers surer and the other's less so. A change of mind does neither. More
+    # straying both ways may be a day that the model reads badly, until it has lasted.
     reverse = ((expected + 2) / (counts + 2)).swapaxes(1, 2)
-    expected *= np.maximum(reverse, 1 if lasting else 1 / reverse)
+    followers = past.sum(2) / (past.sum((1, 2)) + 1e-9)[:, None] * counts.sum((1, 2))[:, None]
+    surer = (counts.sum(2) + 5) / (followers + 5)
+    tilt = (surer[:, None] / surer[..., None]) ** 2
+    expected *= np.maximum(np.maximum(reverse, tilt), 1 if lasting else 1 / reverse)
     counts = np.maximum(counts, expected * (expected > 1))  # a lull is no spike
     usual = _negative_binomial(counts, expected, 1 / (1 / (past + 1) + 1 / STEADINESS))
     spikes = _negative_binomial(counts, np.multiply.outer(SPIKES, expected + 1), np.array(3.0))

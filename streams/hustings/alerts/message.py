@@ -23,8 +23,9 @@ def body(alert: Alert) -> str:
 
 
 def _inert(name: str) -> str:
-    """
+    """A term from a post, as text that no service acts on.
+
     >>> _inert("<!channel>\\n@here")
-    '<!channel>@here'
+    '＜！channel＞＠here'
     """
     return "".join(filter(str.isprintable, name)).translate(_INERT)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from hustings.campaign import NATIONAL, Campaign, SourceName
 from hustings.campaign.alerts import Kind
-from hustings_models.shifts.detector import Shift
+from hustings_models.shifts.trial import Shift
 
 Alert: TypeAlias = dict[str, Any]
 

@@ -9,7 +9,7 @@ import polars as pl
 from hustings.campaign import Campaign
 from hustings_models.arrays import Tally
 from hustings_models.counts import DAYS_KEPT, NO_REGION, History
-from hustings_models.shifts.detector import Shift
+from hustings_models.shifts.trial import Shift
 from hustings_models.shifts.window import Window
 from hustings_models.vocabulary import Vocabulary
 

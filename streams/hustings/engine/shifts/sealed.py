@@ -12,7 +12,7 @@ from hustings_models.arrays import Tally
 from hustings_models.counts import History, Scores
 from hustings_models.shifts import detector
 from hustings_models.shifts.detector import Detector as Watch
-from hustings_models.shifts.detector import Shift
+from hustings_models.shifts.trial import Shift
 from hustings_models.shifts.window import Window
 
 __all__ = ["Watch", "budget", "detect", "report", "tally"]

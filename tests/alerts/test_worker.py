@@ -1,0 +1,85 @@
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+from uuid import uuid4
+
+import pytest
+
+from hustings.inputs import load_campaign
+from hustings.results.backtest import backtest
+from hustings.simulation import Scenario, simulate
+from services import wait_until
+
+HUSTINGS = sys.executable, "-m", "hustings"
+SUBSCRIBER = """
+[alerts]
+stale_days = 100
+
+[[alerts.subscribers]]
+name = "desk"
+channel = "webhook"
+url = "{}"
+secret_env = "HOOK_SECRET"
+"""
+
+
+def hustings(*arguments):
+    return subprocess.run([*HUSTINGS, *arguments], capture_output=True, text=True, timeout=300)
+
+
+@contextmanager
+def running(*arguments):
+    with subprocess.Popen([*HUSTINGS, *arguments], stdout=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def files(tmp_path, receiver):
+    size = {"users": 600, "days": 16, "parties": 2, "regions": 1, "posts_per_day": 1}
+    scenario = Scenario(f"alerts-{uuid4().hex}", sources=("posts",), shift=0.2, **size)
+    files = simulate(scenario, tmp_path)
+    with files.campaign.open("a") as settings:
+        settings.write(SUBSCRIBER.format(receiver.url))
+    return files
+
+
+def test_a_failing_receiver_gets_every_alert_across_a_kill(services, files, receiver, monkeypatch):
+    monkeypatch.setenv("HUSTINGS_KEY", uuid4().hex)
+    expected = backtest(load_campaign(files.campaign), posts=files.posts).results.alerts
+    assert expected
+    assert not receiver.requests
+    inputs = "--posts", files.posts[0], "--partitions", "2", "--finish"
+    assert hustings("publish", files.campaign, *inputs).returncode == 0
+
+    receiver.status = 503
+    with running("worker", files.campaign):
+        wait_until(lambda: len(receiver.requests) > 1, "a retry")
+    assert "desk: pending (attempt" in hustings("alerts", "list", files.campaign).stdout
+
+    def shifts(alerts):
+        return list({alert["id"]: alert for alert in alerts if alert["kind"] == "shift"}.values())
+
+    def listed():
+        lines = hustings("alerts", "list", files.campaign, "--json").stdout.splitlines()
+        return [json.loads(line) for line in lines]
+
+    receiver.status = 200
+    with running("worker", files.campaign), running("alerts", "follow", files.campaign) as follow:
+        wait_until(lambda: shifts(receiver.accepted()) == expected, "every shift")
+        wait_until(
+            lambda: {a["deliveries"].get("desk", {}).get("state") for a in listed()} == {"sent"},
+            "every delivery to be recorded",
+        )
+        assert json.loads(follow.stdout.readline()) == receiver.accepted()[0]
+
+
+def test_the_test_command_says_who_was_reached(files, receiver):
+    assert hustings("alerts", "test", files.campaign).stdout == "desk: sent\n"
+    assert [alert["kind"] for alert in receiver.accepted()] == ["test"]
+    receiver.status = 401
+    failed = hustings("alerts", "test", files.campaign, "--to", "desk")
+    assert (failed.returncode, failed.stdout) == (1, "desk: failed (HTTP 401)\n")
