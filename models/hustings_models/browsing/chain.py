@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hustings_models.arrays import Floats, Mask, Tally
+from hustings_models.browsing.daily import in_context
 from hustings_models.browsing.turnover import LAGS, meet, with_nation
 from hustings_models.counts import Scores
 from hustings_models.polls.shares import TINY
@@ -18,8 +19,11 @@ from hustings_models.polls.shares import TINY
 DAYS_CHAINED = 120
 
 
-def tally(scores: Sequence[Scores], weekends: Mask, weights: Floats, rows: int) -> Tally:
-    """`weekends` goes with `scores`, and `weights` with the last day's panelists."""
+def tally(
+    scores: Sequence[Scores], weekends: Mask, histories: Floats, weights: Floats, rows: int
+) -> Tally:
+    """`weekends` goes with `scores`. `histories` (confidences from all their days) and `weights`
+    go with the last day's panelists."""
     today = scores[-1]
     seen = np.zeros((LAGS, len(weights)))
     before = np.zeros(today.confidences.shape[::-1])
@@ -28,9 +32,9 @@ def tally(scores: Sequence[Scores], weekends: Mask, weights: Floats, rows: int) 
             continue
         here, there = meet(today.users, other.users)
         seen[lag, here] = 1
-        before[:, here] += other.confidences.T.take(there, axis=1)
+        before[:, here] += in_context(other.confidences[there], histories[here]).T
     days = seen.sum(0)
-    changes = today.confidences - (before / np.maximum(days, 1)).T
+    changes = in_context(today.confidences, histories) - (before / np.maximum(days, 1)).T
     trust = weights * days / (days + 1)  # a change from one earlier day is twice as noisy
     return {
         "change": with_nation(trust[:, None] * changes, today.regions, rows),

@@ -28,11 +28,14 @@ class Classifier:
     logistic: Logistic
     thresholds: Floats
     """Regions, and then those without one, by parties. The margin furthest above its own wins."""
+    usual_length: float | None = None
+    """What vectors are divided by. Without it, each is divided by its own length."""
 
     def margins(self, counts: Counts) -> Floats:
         vectors = damped(self.vocabulary.select(counts.matrix))
-        sums = vectors @ self.logistic.weights
-        return sums / np.maximum(lengths(vectors), TINY)[:, None] + self.logistic.intercepts
+        length = lengths(vectors)[:, None]
+        sums = vectors @ self.logistic.weights + length * self.logistic.intercepts
+        return np.asarray(sums / (self.usual_length or np.maximum(length, TINY)))
 
     def scores(self, counts: Counts) -> Scores:
         confidences = softmax(self.margins(counts) - self.thresholds[counts.regions])

@@ -16,7 +16,7 @@ from hustings_models.browsing.chain import Chain
 from hustings_models.polls.average import NATIONAL_DRIFT, REGIONAL_DRIFT
 from hustings_models.polls.shares import TINY
 
-PACES = np.array([0.3, 1.0, 3.0])
+PACES = np.array([0.4, 1.0, 1.7, 3.0])
 """Multiples of the usual drift."""
 NEWS = (0.0, 0.005, 0.015, 0.05)
 """How far a day's news may move everybody's reading without moving their vote."""

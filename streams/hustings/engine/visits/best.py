@@ -14,13 +14,13 @@ from hustings.engine.visits.panel import Panel
 from hustings.engine.visits.polling import allowed
 from hustings.engine.visits.shared import Rounds, Visits
 from hustings_models.arrays import Tally
-from hustings_models.browsing import chain, leaning, tracker, turnover
+from hustings_models.browsing import chain, leaning, level, tracker, turnover
 from hustings_models.browsing.chain import Chain
 from hustings_models.browsing.classifier import Classifier
+from hustings_models.browsing.daily import for_days, gain
 from hustings_models.browsing.features import content_order, select_features
 from hustings_models.browsing.movement import smooth
 from hustings_models.browsing.relabel import fit_offsets
-from hustings_models.browsing.sensitivity import gain
 from hustings_models.counts import History, Scores
 from hustings_models.logistic import Logistic
 from hustings_models.polls.average import Opinion, average
@@ -51,21 +51,30 @@ class Best(Visits):
             counts[order], panel.total.regions[order], polled, self.settings.rounds
         )
         classifier = _with_priors(vocabulary, found.logistic, panel, polled)
-        factor = gain(classifier, panel.total, panel.days) if found.evidence > CONVINCING else 0.0
-        return Fit(classifier, gain=factor, evidence=found.evidence), {"all": found.rounds}
+        daily = for_days(classifier, panel.days)
+        convincing = found.evidence > CONVINCING
+        factor = gain(classifier, daily, panel.total, panel.days) if convincing else 0.0
+        return Fit(classifier, daily, gain=factor, evidence=found.evidence), {"all": found.rounds}
 
     def adjust(self, model: Model, panel: Panel, polled: Opinion) -> Model:
-        old = model.fit.weekday
-        classifier = _with_priors(old.vocabulary, old.logistic, panel, polled)
-        return replace(model, fit=replace(model.fit, weekday=classifier), polled=polled)
+        old = model.fit
+        whole = _with_priors(old.whole.vocabulary, old.whole.logistic, panel, polled)
+        daily = replace(old.weekday, thresholds=whole.thresholds)
+        return replace(model, fit=replace(old, whole=whole, weekday=daily), polled=polled)
 
     def scores(self, model: Model, history: History) -> list[Scores]:
         return [model.fit.weekday.scores(counts) for counts in history.days]
 
     def tally(self, model: Model, history: History, scores: Sequence[Scores]) -> Tally:
         weekends = np.array([is_weekend(day, self.settings) for day in history.dates])
-        links = chain.tally(scores, weekends, model.weights(history.days[-1]), self.places)
-        return links | turnover.tally(scores, self.places)
+        today = history.days[-1]
+        everyone = model.fit.whole.scores(history.total)
+        histories = everyone.confidences[np.searchsorted(everyone.users, today.users)]
+        return (
+            chain.tally(scores, weekends, histories, model.weights(today), self.places)
+            | level.tally(everyone, model.weights(history.total), self.places)
+            | turnover.tally(scores, self.places)
+        )
 
     def estimate(
         self, model: Model, track: Track | None, tally: Tally, day: date, known: Known
@@ -78,6 +87,10 @@ class Best(Visits):
         polls = allowed(self.campaign, known.polls, day)
         since = tracker.since(polls, number(day), path, movement)
         opinion = average(polls, self.election, since, self.settings.poll_error)
+        if model.fit.gain:
+            opinion = level.corrected(
+                opinion, model.polled.share, -path.mean(0), tally, self.election
+            )
         with np.errstate(divide="ignore", invalid="ignore"):
             variance = links.scatter[-1] / links.people[-1, :, None]
         readings = tables.readings(self.campaign, links.index[-1], variance, tally)

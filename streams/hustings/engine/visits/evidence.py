@@ -12,14 +12,14 @@ SITES_PER_PARTY = 25
 
 
 def _weights(model: Model) -> Floats:
-    weights = model.fit.weekday.logistic.weights
+    weights = model.fit.whole.logistic.weights
     return np.asarray(weights - weights.mean(1, keepdims=True))
 
 
 def leanings(model: Model) -> pl.DataFrame:
     """`feature, name, party, lean, users`, strongest first within each party (an index)."""
     sites = model.sites.drop_nulls()
-    columns = model.fit.weekday.vocabulary.find(sites["site"].to_numpy())
+    columns = model.fit.whole.vocabulary.find(sites["site"].to_numpy())
     sites, weights = sites.filter(columns >= 0), _weights(model)[columns[columns >= 0]]
     return (
         sites.with_columns(party=weights.argmax(1), lean=weights.max(1))
@@ -33,7 +33,7 @@ def leanings(model: Model) -> pl.DataFrame:
 
 def explain(model: Model, panelist: Counts, parties: list[str]) -> pl.DataFrame:
     """What each site and referral adds to the margin of the party that it favours."""
-    vocabulary = model.fit.weekday.vocabulary
+    vocabulary = model.fit.whole.vocabulary
     counts = vocabulary.select(panelist.matrix)
     parts = unit(damped(counts)).data[:, None] * _weights(model)[counts.indices]
     seen = pl.DataFrame(

@@ -19,9 +19,11 @@ from hustings_models.polls.average import Opinion
 class Fit:
     """The outcome of training."""
 
+    whole: Classifier
+    """For all of a panelist's visits."""
     weekday: Classifier
     weekend: Classifier | None = None
-    """The paper's second model."""
+    """For one day's. Only the paper's method has a second one."""
     gain: float = 0.0
     """Turns a change in daily confidence into a change in share. 0 if the panel adds nothing."""
     evidence: float = 0.0

@@ -42,9 +42,10 @@ class Paper(Visits):
         kinds = self._kinds(panel, day) or {"all": [panel.total]}
         fits = {kind: self._train(days, vocabulary, polled) for kind, days in kinds.items()}
         classifiers = [classifier for classifier, _ in fits.values()]
-        if len(fits) == 1:
-            return Fit(classifiers[0]), {"all": rounds for _, rounds in fits.values()}
-        return Fit(classifiers[0], classifiers[1]), {kind: fit[1] for kind, fit in fits.items()}
+        rounds = {kind if len(fits) > 1 else "all": log for kind, (_, log) in fits.items()}
+        return Fit(
+            classifiers[0], classifiers[0], classifiers[1] if len(fits) > 1 else None
+        ), rounds
 
     def scores(self, model: Model, history: History) -> list[Scores]:
         fit = model.fit

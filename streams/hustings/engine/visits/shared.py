@@ -87,7 +87,7 @@ class Visits(ABC):
         return panel.count(rows)
 
     def confidences(self, model: Model, history: History) -> Floats:
-        return model.fit.weekday.scores(history.total).confidences
+        return model.fit.whole.scores(history.total).confidences
 
     def leanings(self, model: Model) -> pl.DataFrame:
         return evidence.leanings(model).select("feature", "name", "party")
@@ -132,9 +132,9 @@ class Visits(ABC):
 
 
 def _model(fit: Fit, polled: Opinion, sampled: Panel) -> Model:
-    features = fit.weekday.vocabulary.features
+    features = fit.whole.vocabulary.features
     users = np.bincount(
-        fit.weekday.vocabulary.select(sampled.total.matrix).indices, minlength=len(features)
+        fit.whole.vocabulary.select(sampled.total.matrix).indices, minlength=len(features)
     )
     sites = pl.DataFrame({"site": features.astype(np.int32), "users": users})
     weights = sampled.total.weights[sampled.total.weights > 0]

@@ -1,0 +1,55 @@
+"""Reading one day of a panelist's browsing, and how much of a change of party shows in it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hustings_models.arrays import Floats
+from hustings_models.browsing.classifier import Classifier
+from hustings_models.browsing.features import content_order, damped, lengths
+from hustings_models.counts import Counts
+from hustings_models.polls.shares import TINY, normalised
+
+OPENNESS = 0.2
+"""The weight that is kept for a panelist's having left the party of their history."""
+FAINTEST, LEAST_CERTAINTY = 0.1, 0.5
+"""Floors that keep a weak model from blowing its noise up into movement."""
+
+
+def for_days(classifier: Classifier, days: Sequence[Counts]) -> Classifier:
+    """The same weights, but a day of many visits says more than a day of one."""
+    sizes = np.concatenate([lengths(damped(classifier.vocabulary.select(d.matrix))) for d in days])
+    return replace(
+        classifier, usual_length=float(np.median(sizes[sizes > 0])) if sizes.any() else 1
+    )
+
+
+def in_context(day: Floats, history: Floats) -> Floats:
+    """A day's confidences, given the panelist's whole history. A day that says little then says
+    "as before" and not "who knows", which takes much of the noise out of a comparison."""
+    return normalised(day * (history + OPENNESS / day.shape[1]))
+
+
+def gain(whole: Classifier, daily: Classifier, total: Counts, days: Sequence[Counts]) -> float:
+    """What turns a change in mean confidence, in context, into a change in share.
+
+    A switch is acted out by giving each panelist a neighbour's day. The change in confidence is
+    regressed on how the two differ on all other days, which stands in for their parties. The less
+    certain that is, the further a real switch goes.
+    """
+    together = apart = doubt = TINY
+    for day in [day for day in days if len(day)][-3:]:
+        own = total.only(day.users)
+        rest = replace(own, matrix=own.matrix - day.matrix)
+        order = content_order(whole.vocabulary.select(own.matrix), own.regions)
+        order = order[np.diff(rest.matrix.indptr)[order] > 0]
+        order = order[np.argsort(own.regions[order], kind="stable")]
+        party = whole.scores(rest).confidences[order]
+        today = daily.scores(day).confidences[order]
+        change = in_context(np.roll(today, 1, 0), party) - in_context(today, party)
+        difference = np.roll(party, 1, 0) - party
+        together += (change * difference).sum()
+        apart += (difference**2).sum()
+        doubt += 2 * (party * (1 - party)).sum()
+    return 1 / max(together / apart, FAINTEST) / max(apart / (apart + doubt), LEAST_CERTAINTY)

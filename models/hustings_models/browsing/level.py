@@ -1,0 +1,65 @@
+"""The panel as one more poll of each region: of how it stands to the others, and no more.
+
+This matters most where a region has many panelists and few polls, or none.
+"""
+
+import numpy as np
+from scipy.special import softmax
+
+from hustings_models.arrays import Floats, Mask, Tally
+from hustings_models.browsing.turnover import with_nation
+from hustings_models.counts import Scores
+from hustings_models.election import FEWEST_PEOPLE, Election
+from hustings_models.polls.average import Opinion
+from hustings_models.polls.shares import TINY, normalised, population_weights
+
+QUIRKS = np.array([0.0, 0.01, 0.02, 0.04, 0.08, 0.16])
+"""How far a region's panel may mislead beyond chance, through local tastes or recruitment."""
+FEWEST_REGIONS = 4
+
+
+def tally(everyone: Scores, weights: Floats, rows: int) -> Tally:
+    weighted = weights[:, None] * everyone.confidences
+    columns = {
+        "panelists": np.ones(len(weights)),
+        "weight": weights,
+        "weight squared": weights**2,
+        "confidence": weighted,
+        "confidence squared": weighted * everyone.confidences,
+    }
+    return {name: with_nation(values, everyone.regions, rows) for name, values in columns.items()}
+
+
+def corrected(
+    now: Opinion, priors: Floats, lag: Floats, sums: Tally, election: Election
+) -> Opinion:
+    """`priors` are the polls that the confidences started from. The confidences come from whole
+    histories, and `lag` is how far opinion stands today from its mean over those."""
+    seen: Mask = sums["panelists"][:-1] >= FEWEST_PEOPLE
+    if seen.sum() < FEWEST_REGIONS:
+        return now
+    rows = np.flatnonzero(seen)
+    weight = sums["weight"][rows, None] + TINY
+    people = weight[:, 0] ** 2 / (sums["weight squared"][rows] + TINY) + TINY
+    mean = sums["confidence"][rows] / weight
+    spread = people @ (sums["confidence squared"][rows] / weight - mean**2).sum(1)
+    variety = people @ (mean * (1 - mean)).sum(1) + TINY
+    # Confidences show this part of a difference between a region and its prior.
+    clarity = spread / variety
+    surprise = mean - priors[rows] - clarity * (now.share - lag - priors)[rows]
+
+    doubt = now.own[rows].sum(1)
+    chance = spread / people.sum() / people
+    noise = chance + QUIRKS[:, None] ** 2 * 4 * variety / people.sum()
+    precision = 1 / (clarity**2 * doubt + noise + TINY)
+    surprises = surprise - (precision @ surprise / precision.sum(1, keepdims=True))[:, None]
+    misfit = (precision * (surprises**2).sum(2) - np.log(precision)).sum(1)
+    odds = softmax(-(election.parties - 1) * (misfit + np.log(precision.sum(1))) / 2)
+    trust = odds[:, None] * clarity * doubt * precision
+
+    share, own = now.share.copy(), now.own.copy()
+    moved = share[rows] + np.einsum("qr,qrp->rp", trust, surprises)
+    share[rows] = normalised(moved, election.stands[rows])
+    own[rows] *= 1 - clarity * trust.sum(0)[:, None]
+    share[-1] = population_weights(election) @ share[:-1]
+    return Opinion(share, own, now.common)
