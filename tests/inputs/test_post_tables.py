@@ -38,7 +38,7 @@ def test_twarc_csv(read):
     got = read(
         "posts",
         "id,referenced_tweets.replied_to.id,referenced_tweets.retweeted.id,author_id,"
-        "retweeted_username,created_at,text,edit_history_tweet_ids,author.username\n"
+        "retweeted_username,created_at,text,edit_history_tweet_ids,author.username,author.id\n"
         f"1,,1841130022334455667,5,ada_vale,{T},Buses\\nfirst &amp; roads,,kit\n"
         f'82,1841130022334455667,,5,,{T},Yes,"[""81"", ""82""]",kit\n',
     )
@@ -68,6 +68,11 @@ def test_a_quoted_cell_keeps_its_break_comma_and_quote(read):
 def test_a_handle_loses_its_at_sign_and_an_empty_cell_is_a_post_without_words(read):
     got = read("posts", f"Author,Created At,Text\n@Ada_Vale ,{T},\n")
     assert got.records.select("author", "text").rows() == [("Ada_Vale", "")]
+
+
+def test_an_accent_is_one_however_it_was_typed(read):
+    got = read("posts", f"author,created_at,text\nZoe\u0308,{T},Gru\u0308n\n")
+    assert got.records.select("author", "text").rows() == [("Zoë", "Grün")]
 
 
 def test_a_post_without_an_id_gets_one_from_its_row(read):

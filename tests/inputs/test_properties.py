@@ -25,29 +25,71 @@ from hustings.inputs.batch import POSTS
 
 examples = settings(max_examples=int(os.environ.get("HUSTINGS_EXAMPLES", 60)))
 CAMPAIGN = Campaign(
-    "test", date(2024, 10, 1), date(2024, 10, 3), (Party("vale"), Party("orr")),
-    timezone="Europe/Berlin", roster=Path("roster.csv"), regions=(Region("N"),),
-)  # fmt: skip
+    "test",
+    date(2024, 10, 1),
+    date(2024, 10, 3),
+    (Party("vale"), Party("orr")),
+    timezone="Europe/Berlin",
+    roster=Path("roster.csv"),
+    regions=(Region("N"),),
+)
 T = "2024-10-01T12:00:00Z"
 SAMPLES = {
     "posts": [
         dict.fromkeys(POSTS) | {"id": "1", "author": "a", "created_at": T, "text": "x"},
         {"user": "a", "date": "2024-10-01", "time": "12:00", "body": "x", "author_posts": "1,200"},
         {"thread_id": "1", "author": "a", "body": "RT @b: x", "unix_timestamp": 1727784000},
-        {"id_str": "1", "created_at": T, "text": "x", "user": {"id": 5}, "retweeted_status": {"text": "y"}},
-        {"delete": {"status": {"id_str": "1", "user_id_str": "5"}, "timestamp_ms": "1727784000000"}},
-        {"data": [{"id": "1", "author_id": "5", "created_at": T, "text": "x"}], "errors": [{"title": "A"}]},
+        {
+            "id_str": "1",
+            "created_at": T,
+            "text": "x",
+            "user": {"id": 5},
+            "retweeted_status": {"text": "y"},
+        },
+        {
+            "delete": {
+                "status": {"id_str": "1", "user_id_str": "5"},
+                "timestamp_ms": "1727784000000",
+            }
+        },
+        {
+            "data": [{"id": "1", "author_id": "5", "created_at": T, "text": "x"}],
+            "errors": [{"title": "A"}],
+        },
         {"id": "1", "created_at": T, "content": "<p>x</p>", "account": {"acct": "a"}},
-        {"did": "d", "time_us": 1727784000000000, "commit": {
-            "collection": "app.bsky.feed.post", "rkey": "k", "record": {"text": "x", "createdAt": T}}},
+        {
+            "did": "d",
+            "time_us": 1727784000000000,
+            "commit": {
+                "collection": "app.bsky.feed.post",
+                "rkey": "k",
+                "record": {"text": "x", "createdAt": T},
+            },
+        },
     ],
     "visits": [
-        {"id": None, "user": "7", "time": T, "url": "a.org", "referrer": "t.co", "region": "N", "weight": 1.5},
+        {
+            "id": None,
+            "user": "7",
+            "time": T,
+            "url": "a.org",
+            "referrer": "t.co",
+            "region": "N",
+            "weight": 1.5,
+        },
         {"panelist_id": 7, "used_at": 1727784000, "domain": "a.org", "state": "n", "digest": "1"},
-        {"event": "page_view", "domain_userid": "u", "derived_tstamp": T, "page_url": "a.org", "geo_region": "N"},
+        {
+            "event": "page_view",
+            "domain_userid": "u",
+            "derived_tstamp": T,
+            "page_url": "a.org",
+            "geo_region": "N",
+        },
     ],
-    "polls": [{"region": "N", "start": T, "end": "2024-10-01", "sample_size": 900, "vale": 46, "orr": 44}],
-}  # fmt: skip
+    "polls": [
+        {"region": "N", "start": T, "end": "2024-10-01", "sample_size": 900, "vale": 46, "orr": 44}
+    ],
+}
 PIECES = [
     *'0179@./:-+eE ,"\n[]#é٣',
     "http://",

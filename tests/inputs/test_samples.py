@@ -32,8 +32,17 @@ def test_twitter_v1(read, shared, name):
 
 @pytest.mark.parametrize(
     "name",
-    "brexit.jsonl.gz flat.jsonl.gz withheld.jsonl.gz edited.jsonl edited_after.jsonl "
-    "edited_before.jsonl quoted_edit.jsonl streaming_output_with_error.jsonl two_tweets.jsonl".split(),
+    [
+        "brexit.jsonl.gz",
+        "flat.jsonl.gz",
+        "withheld.jsonl.gz",
+        "edited.jsonl",
+        "edited_after.jsonl",
+        "edited_before.jsonl",
+        "quoted_edit.jsonl",
+        "streaming_output_with_error.jsonl",
+        "two_tweets.jsonl",
+    ],
 )
 def test_twitter_v2(read, shared, name):
     path, expected = shared / "formats/twitter-v2" / name, []

@@ -92,7 +92,9 @@ def column_names(header: Sequence[str], known: set[str], file: str) -> list[str]
         raise InputError(f"{file}: more than the limit of {MOST_COLUMNS} columns")
     names: dict[str, str] = {}
     for number, name in enumerate(header, 1):
-        if key(name) in names and key(name) in known:
+        twin = names.get(key(name))
+        # twarc-csv has both author_id and author.id, and they agree.
+        if twin and key(name) in known and ("." in twin) == ("." in name):
             raise InputError(f'{file}: two columns are named "{name.strip()}"')
         usable = key(name) and key(name) not in names and not name.strip().startswith("#")
         names[key(name) if usable else f"#{number}"] = name.strip() if usable else f"#{number}"

@@ -25,6 +25,8 @@ class Dialect:
     separator: str
     names: list[str]
     quoted: bool = True
+    spaced: bool = False
+    """Does a space follow each separator?"""
 
 
 def delimited_tables(
@@ -36,7 +38,7 @@ def delimited_tables(
     body = block.split(b"\n", above)[-1]
     most_lines = MOST_CELLS_AT_ONCE // max(len(dialect.names), 1)
     bodies = chain([body], (data for _, data in blocks))
-    for data in chain((piece for data in bodies for piece in pieces(data, most_lines)), [None]):
+    for data in chain((piece for each in bodies for piece in pieces(each, most_lines)), [None]):
         block, ledger = rest + (data or b""), Ledger(place)
         if not block and data is None:
             return
@@ -66,7 +68,8 @@ def find_dialect(block: bytes, known: set[str], file: str) -> tuple[Dialect, int
     _, separator, at, header = max(guesses, key=lambda guess: guess[0])
     if "\ufffd" in lines[at]:
         raise InputError(f"{file} line {at + 1}: not UTF-8 text. Save it as CSV UTF-8")
-    return Dialect(separator, column_names(header, known, file)), at + 1
+    names = column_names(header, known, file)
+    return Dialect(separator, names, spaced=f"{separator} " in lines[at]), at + 1
 
 
 def _regular(block: bytes, lines: int, dialect: Dialect, first: int) -> pl.DataFrame | None:
@@ -84,6 +87,8 @@ def _regular(block: bytes, lines: int, dialect: Dialect, first: int) -> pl.DataF
         )
         if table.height == lines:
             table.columns = dialect.names
+            if dialect.spaced:
+                table = table.with_columns(pl.all().str.strip_chars_start(" "))
             return table.with_row_index(LINE, first)
     return None
 
@@ -99,10 +104,13 @@ def _row_by_row(
         cells, used = _row(lines, at, 1 if at < single_until else MOST_LINES_IN_A_ROW, dialect)
         if cells is None and at + used == len(lines) and not last:
             break
-        if cells is None or (used > 1 and len(cells) > width and any(cells[width:])):
+        if cells is None or (used > 1 and any(cells[width:])):
             # The lines that a stray quote swallowed are read again, once, as rows of their own.
+            single_until, cells, used = max(single_until, at + used - 1), None, 1
+            if dialect.separator == "\t" and lines[at].count("\t") == width - 1:
+                cells = lines[at][:-1].split("\t")  # many programs escape no quotes between tabs
+        if cells is None:
             ledger.reject(first + at, "unreadable row", "a quote is not closed, or a cell too long")
-            single_until, used = max(single_until, at + used - 1), 1
         elif any(cell.strip() for cell in cells[width:]):
             ledger.reject(first + at, "unreadable row", f"{len(cells)} cells under {width} columns")
         elif not _is_utf8("".join(cells)):
@@ -118,16 +126,13 @@ def _row_by_row(
 
 def _row(lines: list[str], at: int, most: int, dialect: Dialect) -> tuple[list[str] | None, int]:
     """The cells of the row that starts at this line, and the number of lines that were read."""
-    plain = lines[at].removesuffix("\n").split(dialect.separator)
     if not dialect.quoted or '"' not in lines[at]:
-        return plain, 1
+        return lines[at].removesuffix("\n").split(dialect.separator), 1
     following = (lines[i] for i in range(at, min(at + most, len(lines))))
     reader = csv.reader(following, delimiter=dialect.separator, skipinitialspace=True, strict=True)
     try:
         return next(reader), reader.line_num
     except csv.Error:
-        if dialect.separator == "\t" and len(plain) == len(dialect.names):
-            return plain, 1  # many programs write tab-separated text without escaping its quotes
         return None, reader.line_num
 
 

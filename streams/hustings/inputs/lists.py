@@ -122,6 +122,8 @@ def read_results(path: Path, campaign: Campaign) -> pl.DataFrame:
     for line, cells in rows:
         found = RESULTS.find(cells)
         RESULTS.require(found, "region", str(path))
+        if key(cells[found["region"]] or "") == "total":
+            continue
         written = [(party, text) for name, text in cells.items() if (party := find(name))]
         try:
             region = region_or_nation(cells[found["region"]], campaign)

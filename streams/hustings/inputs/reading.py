@@ -17,6 +17,7 @@ TIMES = {"time", "date", "collected", "created_at", "repost_of_created_at"}
 COUNTS = ["author_posts", "author_followers", "author_following", "author_likes", "author_media"]
 NUMBERS = {LINE, "digest", "weight", *COUNTS}
 VERBATIM = {"text", "author_name", "author_description"}
+ACCENTED = {"user", "author", "author_handle", "reply_to_author", "repost_of_author"}
 UNREADABLE_TIME = "not a date and time, or day and month are in doubt"
 
 
@@ -108,5 +109,7 @@ def tidy(rows: pl.DataFrame) -> pl.DataFrame:
             column = column.cast(pl.String)
         if name not in VERBATIM:
             column = column.str.strip_chars().replace("", None)
+        if name in ACCENTED:  # macOS writes an accent as a character of its own
+            column = column.str.normalize("NFC")
         changes.append(column)
     return rows.with_columns(changes)

@@ -1,5 +1,6 @@
 """Small tables, such as polls and rosters, as rows of text."""
 
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -59,9 +60,11 @@ def _table_rows(table: pl.DataFrame) -> Iterator[Row]:
     for row in table.iter_rows(named=True):
         line = row.pop(LINE)
         cells = {name: _trimmed(value) for name, value in row.items()}
-        if any(cells.values()):
+        if any(cell and not cell.startswith("```") for cell in cells.values()):
             yield line, cells
 
 
 def _trimmed(value: object) -> str | None:
-    return None if value is None else str(value).strip() or None
+    if value is None:
+        return None
+    return unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip() or None

@@ -1,10 +1,18 @@
 """The canonical JSON objects. The readers of other JSON formats end in these too."""
 
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct, json
 
 Count = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None
+
+
+T = TypeVar("T")
+
+
+def decode(value: bytes | str | Raw, type: type[T]) -> T:
+    """Tools that pass posts on may write the number 12 as "12" or 12.0."""
+    return json.decode(value, type=type, strict=False)
 
 
 class Post(Struct, forbid_unknown_fields=True, gc=False):

@@ -4,9 +4,8 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 from msgspec import Raw, Struct, field
-from msgspec.json import decode
 
-from hustings.inputs.formats.canonical import Post, deletion
+from hustings.inputs.formats.canonical import Post, decode, deletion
 from hustings.inputs.ledger import Ledger, Refused
 
 NAME = "Bluesky Jetstream"

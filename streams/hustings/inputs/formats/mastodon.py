@@ -5,9 +5,8 @@ import re
 from collections.abc import Collection
 
 from msgspec import Struct
-from msgspec.json import decode
 
-from hustings.inputs.formats.canonical import Count, Post, deletion
+from hustings.inputs.formats.canonical import Count, Post, decode, deletion
 from hustings.inputs.ledger import Ledger
 
 NAME = "Mastodon"

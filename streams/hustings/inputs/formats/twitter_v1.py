@@ -3,9 +3,8 @@
 from collections.abc import Collection
 
 from msgspec import Struct
-from msgspec.json import decode
 
-from hustings.inputs.formats.canonical import Count, Post, deletion
+from hustings.inputs.formats.canonical import Count, Post, decode, deletion
 from hustings.inputs.formats.twitter import time_in, unescaped
 from hustings.inputs.ledger import Ledger
 

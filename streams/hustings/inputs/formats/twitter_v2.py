@@ -4,9 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 
 from msgspec import Raw, Struct, ValidationError
-from msgspec.json import decode
 
-from hustings.inputs.formats.canonical import Count, Post, deletion
+from hustings.inputs.formats.canonical import Count, Post, decode, deletion
 from hustings.inputs.formats.twitter import CUT_REPOST, split_repost, time_in, unescaped
 from hustings.inputs.ledger import Ledger, Refused
 
@@ -103,8 +102,9 @@ def read(value: bytes, fields: Collection[str], ledger: Ledger) -> list[Post | R
     if "id" in fields or "text" in fields:
         return [_post(decode(value, type=Tweet), {}, {}, ledger)]
     response = decode(value, type=Response)
-    is_page = memoryview(response.data)[0] in b"[n"  # a list, or null
-    items = decode(response.data, type=list[Raw] | None) if is_page else [response.data]
+    start = bytes(memoryview(response.data)[:1])
+    items = decode(response.data, type=list[Raw]) if start == b"[" else []
+    items = [response.data] if start == b"{" else items
     if not items and response.errors:
         title = response.errors[0].title
         raise Refused(
@@ -116,7 +116,7 @@ def read(value: bytes, fields: Collection[str], ledger: Ledger) -> list[Post | R
     users = {user.id: user for user in includes.users}
     tweets = {tweet.id: tweet for tweet in includes.tweets}
     found: list[Post | Refused] = []
-    for item in items or ():
+    for item in items:
         try:
             tweet = decode(item, type=Tweet)
         except ValidationError as error:
