@@ -11,9 +11,9 @@ from hustings_models.logistic import Logistic
 from hustings_models.posts.features import features, information_gains, strongest
 from hustings_models.posts.tree import Tree
 
-STEPS = 1500
+STEPS = 800
 """A roster is small, so River sees each example several times."""
-RATE, L2 = 0.05, 0.001
+RATE, L2 = 0.08, 0.001
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,11 @@ class OneVsAll:
 
     @staticmethod
     def of(stats: Floats, parties: Ints, tree: bool) -> "OneVsAll | None":
-        """None unless candidates have interacted both with their own party and with another."""
+        """None until the candidates of two parties have interacted with their own."""
         pairs, examples = features(stats)
         candidates, others = np.nonzero(pairs)
         supports = parties[candidates] == others
-        if supports.all() or not supports.any():
+        if len(np.unique(others[supports])) < 2:
             return None
         gains = information_gains(examples, supports)
         examples = examples[:, strongest(gains)]

@@ -13,7 +13,6 @@ NONE, ABSENT = -1, -2
 """A user who prefers no party, and one with no interactions in the window."""
 
 GROUPS = ("candidates", "active", "silent", "all")
-ACTIVE_A_DAY, SILENT_A_DAY = 10.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,8 @@ def preferences(confidences: Floats) -> Ints:
     return np.where(confidences.max(axis=1) >= THRESHOLD, confidences.argmax(axis=1), NONE)
 
 
-def groups(candidate: Mask, voter: Mask, interactions_a_day: Floats) -> Mask:
+def groups(candidate: Mask, voter: Mask, active: Mask, silent: Mask) -> Mask:
     """`GROUPS` by users."""
-    active, silent = interactions_a_day >= ACTIVE_A_DAY, interactions_a_day <= SILENT_A_DAY
     return np.array([candidate, voter & active, voter & silent, voter])
 
 

@@ -122,7 +122,9 @@ class Method(ABC, Generic[L, M]):
         rows = np.searchsorted(history.total.users, now.users)
         voter, sums = reasons[rows] == cleaning.VOTER, counters(latest.matrix)
         candidate = reasons[rows] == cleaning.REASONS.index("candidate")
-        groups = windows.groups(candidate, voter, sums[:, Counter.INTERACTIONS] / days)
+        rate = sums[:, Counter.INTERACTIONS] / days
+        active, silent = rate >= self.settings.active_a_day, rate <= self.settings.silent_a_day
+        groups = windows.groups(candidate, voter, active, silent)
         votes, posts = self.votes(confidences[0][voter]), sums[voter, Counter.POSTS]
         return {
             **shares.tally(votes, posts, history.total.regions[rows[voter]], len(self.stands) - 1),

@@ -1,0 +1,144 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from hustings.store.codec import decode, encode
+
+
+def voters(town, red=30, blue=10):
+    parties = ["Red"] * red + ["Blue"] * blue
+    return [post for n, party in enumerate(parties) for post in town.talk(f"voter{n}", party, 6)]
+
+
+def test_voters_are_read_and_each_counts_once_however_much_they_post(town):
+    town.seal(town.campaigning() + voters(town) + town.talk("loud", "Blue", 200))
+
+    shares = town.estimate().shares
+
+    assert town.confidences("voter0").argmax() == 0
+    assert town.confidences("loud").argmax() == 1
+    assert 30 < shares.users[-1] <= 41, "the paper leaves out those below its threshold"
+    assert shares.share[-1] == pytest.approx([30 / 41, 11 / 41], abs=0.06)
+    assert town.source.review(town.lesson).scores["roster"]["macro_f1"] > 0.9
+
+
+def test_there_is_no_model_until_two_parties_have_posted(town):
+    town.seal([])
+    town.seal(town.talk("Red0", "Red", 20) + voters(town))
+    assert town.lesson.model is None
+    assert "warming up" in town.source.review(town.lesson).notes[0]
+
+    town.seal(town.campaigning())
+    town.seal([])
+    assert town.lesson.model is not None
+
+
+def test_one_account_for_each_party_is_enough(towns):
+    town = towns(candidates=1)
+    town.seal(town.campaigning() + town.campaigning() + voters(town))
+    assert town.confidences("voter0")[0] > 0.8
+
+
+def test_results_hang_on_neither_the_key_nor_the_order_nor_the_shards(town, towns):
+    other = towns(town.campaign.method, key=1)
+    posts = town.campaigning() + voters(town)
+    town.seal(posts)
+    other.seal(posts[::-1])
+    users = town.history.total.users
+    parts = [town.tally(town.history.only(users[users % 3 == shard])) for shard in range(4)]
+
+    for name, whole in other.tally().items():
+        assert sum(part[name] for part in parts) == pytest.approx(whole, abs=1e-5), name
+
+
+def test_a_stored_lesson_learns_and_scores_as_before(town):
+    town.seal(town.campaigning() + voters(town))
+    before, lesson = town.confidences("voter3"), town.lesson
+    learner, model, _ = town.source.types
+
+    town.lesson = type(lesson)(
+        decode(encode(lesson.learner), learner), decode(encode(lesson.model), model), 1
+    )
+
+    assert town.confidences("voter3") == pytest.approx(before)
+    town.seal(town.campaigning())
+    assert town.lesson.version == 2
+
+
+def test_only_the_rosters_words_are_kept_and_no_private_handle_is_shown(town):
+    private = town.post("jo_secret", "my xylophone @pal", author_description="a zither player")
+    answers = [town.post(f"Red{n}", "@pat_private fair wages") for n in range(8)]
+    town.seal([*town.campaigning(), private, *answers])
+
+    stored = encode(town.rows([private])) + encode(town.lesson.learner) + encode(town.lesson.model)
+    shown = town.source.review(town.lesson).tables["profiles"]["term"].to_list()
+
+    assert not any(word in stored for word in (b"jo_secret", b"xylophone", b"@pal", b"zither"))
+    assert "#votered" in shown and "@pat_private" not in shown
+
+
+def test_forgetting_leaves_no_pseudonym_behind(town):
+    reply = town.post("Red0", "thank you", reply_to_author="jo")
+    town.seal([*town.campaigning(), reply])
+    gone = town.pseudonyms(pl.Series(["jo", "Blue0"])).to_numpy()
+    assert gone[1].tobytes() in encode(town.lesson)
+
+    stored = encode(town.source.forget(town.lesson, gone))
+
+    assert not any(user.tobytes() in stored for user in gone)
+
+
+def test_a_candidate_is_no_voter_whether_matched_by_handle_or_listed_later(town):
+    by_id = [
+        post | {"author": f"id{post['author']}", "author_handle": post["author"]}
+        for post in town.campaigning()
+    ]
+    town.seal(by_id + voters(town))
+    town.roster["voter0"] = "Red"
+    town.seal([])
+
+    scored = town.source.scores(town.lesson.model, town.history)[0]
+
+    assert dict(town.estimate().tables["removed"].rows())["candidate"] == 17
+    assert len(scored.users) == 39
+    assert scored.confidences.sum(axis=1) == pytest.approx(1)
+
+
+def test_nothing_posted_after_the_polls_open_is_a_feature(town, towns):
+    town = towns(town.campaign.method, polls_open=town.noon.replace(hour=13, tzinfo=None))
+    late = town.talk("jo", "Blue", 50, created_at=town.noon.replace(hour=13))
+    town.seal(town.campaigning() + town.talk("jo", "Red", 5) + late)
+    assert town.confidences("jo").argmax() == 0
+
+
+def test_a_move_shows_in_the_flows_with_the_terms_that_rose(town):
+    town.seal(town.campaigning() + voters(town))
+    for _ in range(6):
+        town.seal([])
+    town.seal(voters(town, red=5, blue=35))
+
+    tables = town.estimate().tables
+
+    flows = {(origin, end): users for origin, end, users in tables["flows"].rows()}
+    assert 15 < flows["Red", "Blue"] <= 25
+    assert ("Red", "Red") not in flows, "fewer than ten stayed"
+    assert "#voteblue" in tables["rising"]["term"]
+    assert tables["changes"].filter(group="all")["users"].item() >= 38
+
+
+def test_an_explanation_names_the_terms_behind_a_preference(town):
+    town.seal([*town.campaigning(), town.post("jo", "#VoteBlue", repost_of_author="Blue1")])
+
+    evidence = town.source.explain(town.lesson.model, town.of("jo"))
+
+    found = evidence.select("kind", "name", "count", "party").rows()
+    assert ("hashtag", "#voteblue", 1, "Blue") in found
+    assert ("repost", "@blue1", 1) in [row[:3] for row in found]
+    assert np.argmax(town.confidences("jo")) == 1
+
+
+def test_the_archive_is_bounded(towns):
+    town = towns(candidates=2)
+    for _ in range(2):
+        town.seal(town.campaigning() + town.talk("Red0", "Red", 450))
+    assert town.lesson.learner.archive.posts.height == 400 + 3 * 24
