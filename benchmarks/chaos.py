@@ -1,7 +1,7 @@
 """Kill things while three workers run a campaign, then compare with a clean backtest.
 
 It starts a Kafka and a Redis of its own. Each fault strikes while a fresh slice of the events is
-being processed, and the next waits until the work has moved on.
+being processed, and the next waits until the workers have caught up.
 """
 
 import os
@@ -21,12 +21,14 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import polars as pl
+from kafka.errors import KafkaError
 
 from benchmarks.crew import HUSTINGS, WorkerProcess
 from benchmarks.verifier import verify
 from hustings.engine.pseudonyms import TIME_COLUMN
 from hustings.errors import HustingsError
 from hustings.inputs import load_campaign, read_events
+from hustings.live import topics
 from hustings.live.publish import publish
 from hustings.live.run import Run
 from hustings.live.surroundings import REDIS_ERRORS
@@ -51,6 +53,7 @@ class Chaos:
         self.trainings_cut: list[date] = []
         self._numbers = count()
         self._streams = None
+        self.client = topics.consumer()
 
     def hire(self) -> None:
         log = self.folder / f"worker-{next(self._numbers)}.log"
@@ -73,11 +76,19 @@ class Chaos:
         try:
             self._streams = self._streams or Run(self.campaign).streams()
             return question(self._streams)
-        except (HustingsError, *REDIS_ERRORS):
+        except (HustingsError, KafkaError, *REDIS_ERRORS):
             self._streams = None
 
     def progress(self):
         return self.look(lambda streams: [s.front().sealed for s in streams.values()])
+
+    def settled(self):
+        def has_caught_up(stream):
+            held = topics.extents(self.client, topics.topic(self.campaign, stream.name))
+            unread = [p.offset < h.stop for p, h in zip(stream.all_progress(), held, strict=True)]
+            return not any(unread) and stream.front().sealed == stream.closed()
+
+        return self.look(lambda streams: all(map(has_caught_up, streams.values())))
 
     def kill_worker(self) -> bool:
         self.dismiss(self.random.choice(self.workers), signal.SIGKILL)
@@ -204,21 +215,20 @@ def chaos(scenario: Scenario, faults: list[str], folder: Path, seed: int = 0) ->
         backtest = [*HUSTINGS, "backtest", folder, "--out", folder / "clean", *inputs]
         subprocess.run(backtest, check=True, capture_output=True)
         run, struck = Chaos(folder, kafka, redis, seed), Counter()
+        stack.callback(run.client.close)
         stack.callback(lambda: [worker.kill() for worker in run.workers])
         publish(run.campaign, {}, partitions=4)
         for _ in range(WORKERS):
             run.hire()
         wait_until(lambda: all(worker.partitions() for worker in run.workers), "the workers")
         for fault, part in zip(faults, slices(run.campaign, simulation, len(faults)), strict=True):
-            before = run.progress()
             publish(run.campaign, part)
             if not fault.startswith("kill_in"):
                 time.sleep(run.random.uniform(0, 0.3))
             landed = getattr(run, fault)()
             struck[fault if landed else "kill_worker"] += landed or run.kill_worker()
-            with suppress(TimeoutError):
-                wait_until(lambda b=before: run.progress() not in (None, b), "a seal", 20)
-            print(f"{struck.total():3} {fault}: sealed {run.progress()}", file=sys.stderr)
+            wait_until(run.settled, f"the workers to recover from {fault}", 300)
+            print(f"{struck.total():3} {fault}", file=sys.stderr)
         publish(run.campaign, {}, through=date.max)
         last = [run.campaign.end] * len(scenario.sources)
         wait_until(lambda: run.progress() == last, "the last day", 600)

@@ -1,0 +1,138 @@
+"""Sealed days are exact, and know nothing of the future."""
+
+from contextlib import closing
+from datetime import timedelta
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+from polars.testing import assert_frame_equal
+
+from hustings.engine.open_days import OpenDays, open_sums, provisional
+from hustings.engine.pseudonyms import TIME_COLUMN
+from hustings.inputs import load_campaign
+from hustings.results.estimates import estimates
+from hustings.simulation import Scenario, simulate
+from hustings.store.spill import Spill
+from tests.rig import Rig, records_of
+
+SCENARIO = Scenario(
+    users=250,
+    days=5,
+    parties=3,
+    regions=3,
+    sites=200,
+    candidates=5,
+    posts_per_day=0.6,
+    poll_every=2,
+)
+CASES = [(source, method) for source in ("posts", "visits") for method in ("best", "paper")]
+
+
+@pytest.fixture(scope="module")
+def spill():
+    with closing(Spill()) as spill:
+        yield spill
+
+
+@pytest.fixture(scope="module")
+def case(tmp_path_factory, spill):
+    simulation = simulate(SCENARIO, tmp_path_factory.mktemp("simulation"))
+
+    @cache
+    def case(source, method):
+        campaign = replace(load_campaign(simulation.campaign), method=method)
+        records = records_of(campaign, source, getattr(simulation, source))
+        rig = Rig(campaign, source, spill)
+        rig.mark(None)
+        rig.count(records)
+        expected = rig.seal(campaign.end)
+        assert expected["day"].n_unique() == SCENARIO.days
+        return campaign, records, expected
+
+    return case
+
+
+def same(found, expected):
+    assert_frame_equal(found, expected, abs_tol=1.0001e-6, rel_tol=0)
+
+
+@pytest.mark.parametrize(("source", "method"), CASES)
+@settings(max_examples=4)
+@given(st.integers(1, 4), st.integers(1, 3), st.integers(2, 12), st.integers(0, 2**32))
+def test_batches_partitions_order_copies_and_crashes_change_nothing(
+    case, spill, source, method, partitions, shards, batches, seed
+):
+    campaign, records, expected = case(source, method)
+    random = np.random.default_rng(seed)
+    rig = Rig(campaign, source, spill, partitions, shards)
+    rig.mark(None)
+    copies = records.sample(50, seed=seed)
+    days = rig.stream.calendar.days(pl.col(TIME_COLUMN[source]))
+    middle = campaign.start + timedelta(int(random.integers(SCENARIO.days - 1)))
+    for stretch, last in ((days <= middle, middle), (days > middle, campaign.end)):
+        part = (
+            pl.concat([records, copies]).filter(stretch).sample(fraction=1, shuffle=True, seed=seed)
+        )
+        for rows in np.array_split(np.arange(len(part)), batches):
+            rig.count(part[rows], random.integers(partitions))
+            if random.random() < 0.3:
+                rig.restart()
+        found = rig.seal(last)
+    same(found, expected)
+    ledger = rig.stream.ledger()
+    assert (ledger.applied, ledger.duplicate, ledger.late) == (len(records), 50, 0)
+
+
+@pytest.mark.parametrize(("source", "method"), CASES)
+@settings(max_examples=2)
+@given(st.integers(0, SCENARIO.days - 2))
+def test_later_events_and_polls_leave_a_day_unchanged(
+    case, spill, tmp_path_factory, source, method, kept
+):
+    campaign, records, expected = case(source, method)
+    last, file = campaign.start + timedelta(kept), tmp_path_factory.mktemp("cut") / "polls.csv"
+    polls = pl.read_csv(campaign.polls, try_parse_dates=True)
+    polls.filter(pl.col("published") <= last).write_csv(file)
+    rig = Rig(replace(campaign, polls=file), source, spill)
+    rig.mark(None)
+    rig.count(records.filter(rig.stream.calendar.days(pl.col(TIME_COLUMN[source])) <= last))
+    same(rig.seal(last), expected.filter(pl.col("day") <= last))
+
+
+@pytest.mark.parametrize(("source", "method"), CASES)
+def test_a_small_campaign_gives_the_same_results_under_any_key(case, spill, source, method):
+    campaign, records, expected = case(source, method)
+    rig = Rig(campaign, source, spill, key="another")
+    rig.mark(None)
+    rig.count(records)
+    same(rig.seal(campaign.end), expected)
+
+
+@pytest.mark.parametrize("source", ["posts", "visits"])
+def test_an_open_day_that_trickles_in_is_scored_like_one_that_comes_whole(case, spill, source):
+    campaign, records, _ = case(source, "best")
+    yesterday, found = campaign.end - timedelta(1), []
+    for shards, trickle in ((1, 0), (2, 70)):
+        rig = Rig(campaign, source, spill, shards=shards)
+        rig.mark(None)
+        today = rig.stream.calendar.days(pl.col(TIME_COLUMN[source])) == campaign.end
+        rig.count(records.filter(~today))
+        rig.seal(yesterday)
+        views, events = [OpenDays(shard) for shard in rig.shards], records.filter(today)
+        for at, part in enumerate([*events.head(trickle).iter_slices(1), events[trickle:]]):
+            rig.count(part)
+            for view in views if at % 23 == 0 or at == trickle else ():
+                view.refresh_confidences(rig.stream.all_progress())
+                view.refresh_sums(rig.stream.all_progress())
+        figures = provisional(rig.stream, open_sums(rig.stream, yesterday))
+        slots = map(rig.stream.shard_slot, range(shards))
+        users = {u: c for s in slots for u, c in rig.stream.store.fields(s, "confidences").items()}
+        found.append((estimates(campaign, source, figures), users))
+    assert found[0][0]["day"].unique().to_list() == [campaign.end]
+    same(found[1][0], found[0][0])
+    assert found[1][1] == found[0][1]
