@@ -19,6 +19,7 @@ from tempfile import TemporaryFile
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = ROOT / ".bench"
 SHARED = ROOT.parent / "shared" / "data"
+FILES = {"posts": "posts.jsonl.gz", "visits": "visits.parquet"}
 
 Command = Sequence[str | int | Path]
 

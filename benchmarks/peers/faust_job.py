@@ -12,7 +12,7 @@ import faust
 from redis import Redis
 from river.linear_model import LogisticRegression
 
-from benchmarks.peers.job import KAFKA, PARTIES, REDIS, count, parse, store
+from benchmarks.peers.job import KAFKA, PARTIES, REDIS, count, is_event, parse, store
 
 PIPELINED = 1000
 
@@ -35,6 +35,8 @@ async def work(topic: str, prefix: str, folder: str) -> None:
     async def score(stream: faust.Stream) -> None:
         events, offsets = [], {}
         async for event in stream.events():
+            if not is_event(event.value):
+                continue
             user, _, features = parsed = parse(event.value)
             counts = Counter(features)
             seen[user] += 1

@@ -22,11 +22,20 @@ Event = tuple[str, str, list[str]]
 """A user, a day and the features to count."""
 
 
+def is_event(record: Mapping[str, Any]) -> bool:
+    """`hustings publish` also writes marks of its progress."""
+    return "id" in record
+
+
+def host(url: str) -> str:
+    return url.rpartition("//")[2].partition("/")[0]
+
+
 def parse(record: Mapping[str, Any]) -> Event:
     if "url" in record:
-        sites = [record["url"]]
-        if record.get("referrer") in ("t.co", "www.facebook.com"):
-            sites.append(f"social {record['url']}")
+        sites = [host(record["url"])]
+        if host(record.get("referrer", "")) in ("t.co", "www.facebook.com"):
+            sites.append(f"social {sites[0]}")
         return record["user"], record["time"][:10], sites
     words = WORD.findall(record["text"].lower())
     terms = [*words, *map(" ".join, pairwise(words))]

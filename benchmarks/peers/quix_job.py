@@ -13,7 +13,7 @@ from quixstreams import Application
 from quixstreams.sinks import BatchingSink, SinkBatch
 from redis import Redis
 
-from benchmarks.peers.job import KAFKA, PARTIES, REDIS, count, parse, store
+from benchmarks.peers.job import KAFKA, PARTIES, REDIS, count, is_event, parse, store
 
 WEIGHTS = np.random.default_rng(0).normal(0, 0.01, (2**18, PARTIES))
 
@@ -43,11 +43,11 @@ def work(topic: str, prefix: str, folder: str) -> None:
         KAFKA,
         consumer_group=prefix,
         auto_offset_reset="earliest",
-        commit_interval=1.0,
+        commit_interval=0.25,  # for confidences that are fresh within a second
         state_dir=folder,
         loglevel="WARNING",
     )
-    app.dataframe(app.topic(topic)).apply(parse).sink(Counters(prefix))
+    app.dataframe(app.topic(topic)).filter(is_event).apply(parse).sink(Counters(prefix))
     app.run()
 
 

@@ -1,0 +1,167 @@
+"""A Kafka and a Redis for one benchmark, which vanish with it, and the processes that use them."""
+
+import asyncio
+import os
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any
+
+import polars as pl
+from aiokafka import AIOKafkaProducer
+from aiokafka.producer.message_accumulator import BatchBuilder
+from aiokafka.record.default_records import DefaultRecordBatch
+from redis import Redis
+
+import services
+from benchmarks.measure import CACHE, FILES, ROOT, Command, hustings, run
+from hustings.campaign import Campaign, SourceName
+from hustings.engine.calendar import Calendar
+from hustings.engine.pseudonyms import TIME_COLUMN, USER_COLUMN
+from hustings.engine.stream import Stream
+from hustings.inputs import encode_events, load_campaign, read_events
+from hustings.live.feed import Feed
+from hustings.live.run import NotStarted, Run
+from hustings.live.sender import Sender
+from hustings.live.topics import DEFAULT_PARTITIONS, LARGEST_RECORD_BYTES, topic
+
+KEY = "a key for invented people"
+POLL_S = 0.02
+SLICE = 20_000
+
+
+@dataclass(frozen=True)
+class Rig:
+    kafka: services.Kafka
+    redis: Redis
+
+
+@contextmanager
+def rig() -> Iterator[Rig]:
+    """Points the environment at the new servers."""
+    CACHE.mkdir(exist_ok=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or the servers would outlive us
+    with (
+        TemporaryDirectory(dir=CACHE) as folder,
+        services.Kafka(Path(folder, "kafka")) as kafka,
+        services.Redis(Path(folder, "redis")) as redis,
+    ):
+        for name in [name for name in os.environ if name.startswith("HUSTINGS_")]:
+            del os.environ[name]
+        os.environ.update(HUSTINGS_KAFKA=kafka.address, HUSTINGS_REDIS=redis.url, HUSTINGS_KEY=KEY)
+        yield Rig(kafka, Redis.from_url(redis.url, decode_responses=True))
+
+
+class Process:
+    """A command that runs until the `with` block ends, and is then killed."""
+
+    def __init__(self, command: Command) -> None:
+        self._log = TemporaryFile("w+")  # noqa: SIM115
+        self.began = time.perf_counter()
+        words = list(map(str, command))
+        self._scratch = TemporaryDirectory()  # a killed process cannot clear up after itself
+        environment = os.environ | {"TMPDIR": self._scratch.name}
+        self._child = subprocess.Popen(
+            words, stdout=self._log, stderr=self._log, cwd=ROOT, env=environment
+        )
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._child.kill()
+        self._child.wait()
+        self._log.close()
+        self._scratch.cleanup()
+
+    def stop(self) -> None:
+        """A clean stop leaves the consumer group, so that the next member need not wait."""
+        self._child.terminate()
+        self._child.wait(60)
+
+    def until(self, condition: Callable[[], Any], patience_s: float = 240) -> float:
+        """The seconds from the process's start until the condition held."""
+        deadline = time.perf_counter() + patience_s
+        while not condition():
+            if self._child.poll() is not None or time.perf_counter() > deadline:
+                self._log.seek(0)
+                raise SystemExit(f"{self._child.args!r} ended or stalled:\n{self._log.read()}")
+            time.sleep(POLL_S)
+        return time.perf_counter() - self.began
+
+    def peak_mb(self) -> float:
+        """From Linux's own record, which unlike `wait4` leaves out this process's memory."""
+        status = Path(f"/proc/{self._child.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) * 1024 / 1e6
+
+
+def stream_of(worker: Process, campaign: Campaign, source: SourceName) -> Stream:
+    """A view of the worker's state, as soon as it has any."""
+    state = Run(campaign)
+
+    def started() -> bool:
+        try:
+            return bool(state.charter())
+        except NotStarted:
+            return False
+
+    worker.until(started)
+    return state.streams(KEY)[source]
+
+
+def received(stream: Stream) -> int:
+    return sum(progress.ledger.received for progress in stream.all_progress())
+
+
+def pack(source: SourceName, records: pl.DataFrame) -> dict[int, BatchBuilder]:
+    """A Kafka batch for each partition. `publish` cannot send as fast as a worker reads."""
+    keyed = pl.DataFrame(
+        {"key": records[USER_COLUMN[source]], "value": encode_events(source, records)}
+    ).cast(pl.Binary)
+    homes = keyed.group_by(pl.col("key").hash().alias("home") % DEFAULT_PARTITIONS)
+    batches = {}
+    for (partition,), own in homes:
+        batch = batches[partition] = BatchBuilder(
+            LARGEST_RECORD_BYTES, DefaultRecordBatch.CODEC_LZ4
+        )
+        for key, value in own.iter_rows():
+            batch.append(timestamp=None, key=key, value=value)
+    return batches
+
+
+def send(campaign: Campaign, source: SourceName, packs: Iterable[dict[int, BatchBuilder]]) -> None:
+    """Each pack has reached Kafka before the next is asked for."""
+
+    async def produce() -> None:
+        name = topic(campaign, source)
+        async with AIOKafkaProducer(bootstrap_servers=os.environ["HUSTINGS_KAFKA"]) as producer:
+            for pack in packs:
+                sent = [await producer.send_batch(b, name, partition=p) for p, b in pack.items()]
+                await asyncio.gather(*sent)
+
+    asyncio.run(produce())
+
+
+def publish(folder: Path, source: SourceName) -> int:
+    """What `hustings publish --finish` would send of a simulation, sooner. Returns the count."""
+    campaign, sizes = load_campaign(folder), []
+    run(hustings("publish", folder))
+
+    def packs(feed: Feed) -> Iterator[dict[int, BatchBuilder]]:
+        for batch in read_events(source, [folder / FILES[source]], campaign):
+            for records in batch.records.iter_slices(SLICE):
+                yield pack(source, records)
+                feed.mark(records[-1, TIME_COLUMN[source]])
+                sizes.append(len(records))
+
+    with closing(Sender(campaign)) as sender:
+        feed = Feed(campaign, source, sender, DEFAULT_PARTITIONS)
+        send(campaign, source, packs(feed))
+        feed.close(Calendar.of(campaign).closes(campaign.end))
+    return sum(sizes)
