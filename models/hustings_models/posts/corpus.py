@@ -44,7 +44,8 @@ class Corpus:
         features, spread = np.unique(self._documents.indices, return_counts=True)
         kept = worth_keeping(features, spread)
         widest = np.argsort(-spread[kept], kind="stable")[: MOST_WEIGHTS // self.party_count]
-        return Vocabulary(np.union1d(features[kept][widest], self.handles))
+        terms = np.append(features[kept][widest], self.handles)
+        return Vocabulary(np.unique(terms, return_counts=True)[0])  # without counts it is slower
 
     @cached_property
     def documents(self) -> Sparse:
