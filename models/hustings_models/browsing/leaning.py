@@ -25,7 +25,7 @@ RARITY = (0.0, 0.25)
 BOLDNESS, CLEAREST = 1.3, 0.55
 """Gaps are shrunk twice, by their prior and by doubt, and these undo part of that."""
 RATE = 0.1
-UPDATES = 16_000
+UPDATES = 8_000
 """River's budget for a round, in examples times parties."""
 
 

@@ -39,7 +39,7 @@ class Movement:
 def smooth(chain: Chain, nation: Floats) -> Movement:
     """`nation` holds the parties' shares, roughly, which set the scale of their movements."""
     freedom = len(nation) - 1
-    spread = max(4 * nation @ (1 - nation), TINY)
+    spread = 4 * float(nation @ (1 - nation)) + TINY
     scale = np.sqrt(spread / freedom)
     scatter = chain.scatter.sum(1)
     measured = np.median(scatter[scatter > 0]) if scatter.any() else np.inf

@@ -39,4 +39,4 @@ def tally(scores: Sequence[Scores], rows: int) -> Tally:
 def jaccard(sums: Tally) -> Floats:
     """The distance from today's panelists to those of yesterday, the day before, and so on."""
     either = sums["users"][-1] + sums["earlier users"] - sums["both"]
-    return 1 - sums["both"] / np.maximum(either, 1)
+    return np.asarray(1 - sums["both"] / np.maximum(either, 1))

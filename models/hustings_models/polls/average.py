@@ -97,9 +97,8 @@ def average(polls: Polls, election: Election, since: Since, error: float) -> Opi
     weights = precision * np.exp((days - newest[row]) / MEMORY_DAYS)
     weights /= np.bincount(row, weights)[row]
     means = by_region(weights[:, None] * shares, row, rows)
-    errors = np.bincount(
-        row, weights**2 * noise + weights * since.regional * (row < rows - 1), rows
-    )
+    stale = since.regional * (row < rows - 1)
+    errors = by_region(weights**2 * noise + weights * stale, row, rows)
     errors[:-1] += error**2
     errors[np.bincount(row, minlength=rows) == 0] = np.inf
 

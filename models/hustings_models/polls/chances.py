@@ -39,7 +39,7 @@ def chances(opinion: Opinion, election: Election, winner_takes_all: bool) -> Cha
 def _draw(share: Floats, own: Floats, common: Floats) -> Floats:
     """Parties by regions by draws."""
     normal = _normal(*share.T.shape)
-    # Taking each party's part of the total keeps the sum at 1, and leaves 1 - share of the variance.
+    # Sharing out the total keeps the sum at 1, and leaves 1 - share of the variance.
     own, common = (
         np.sqrt(part / np.maximum(1 - share, TINY)).T[..., None] for part in (own, common)
     )

@@ -1,7 +1,6 @@
 """Arithmetic on rows of shares that sum to 1."""
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import betaincinv
 
 from hustings_models.arrays import Floats, Ints, Mask
@@ -31,8 +30,9 @@ def softmax(margins: Floats) -> Floats:
 
 def by_region(values: Floats, regions: Ints, rows: int) -> Floats:
     """Sums of the rows of `values`. Those with `NO_REGION` go to the last of the `rows`."""
-    members = np.ones(len(regions)), regions % rows, np.arange(len(regions) + 1)
-    return np.asarray(csr_array(members, shape=(len(regions), rows)).T @ values)
+    row = regions % rows
+    sums = [np.bincount(row, column, rows) for column in np.atleast_2d(values.T)]
+    return np.array(sums, float).T.reshape(rows, *values.shape[1:])
 
 
 def ballots(election: Election) -> Mask:

@@ -1,7 +1,7 @@
 """The published method: Algorithm 1 on daily vectors, for weekdays and weekends apart."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 from scipy.sparse import vstack
@@ -28,14 +28,11 @@ class Paper(Visits):
         """While the first week fills up, and after that only for new polls."""
         if now.visits == last.visits or last.trained is None:
             return False
-        if (last.trained - self.campaign.start).days < DAYS - 1 or not len(model.sites):
-            first_of_kind = model.fit.weekend is None and len(self._kinds(now.panel, day)) > 1
-            return (
-                first_of_kind
-                or now.visits >= 2 * last.visits
-                or (day - self.campaign.start).days >= DAYS - 1
-            )
-        return now.polls != last.polls and (day - last.trained).days >= DAYS
+        week_full = self.campaign.start + timedelta(DAYS - 1)
+        if last.trained >= week_full and len(model.sites):
+            return now.polls != last.polls and (day - last.trained).days >= DAYS
+        new_kind = model.fit.weekend is None and len(self._kinds(now.panel, day)) > 1
+        return new_kind or now.visits >= 2 * last.visits or day >= min(week_full, self.campaign.end)
 
     def train(self, panel: Panel, polled: Opinion, day: date) -> tuple[Fit, Rounds]:
         vocabulary = select_features(panel.total, self.settings.features)
@@ -48,11 +45,9 @@ class Paper(Visits):
         ), rounds
 
     def scores(self, model: Model, history: History) -> list[Scores]:
-        fit = model.fit
+        kinds = model.fit.weekday, model.fit.weekend or model.fit.weekday
         return [
-            (fit.weekend if fit.weekend and is_weekend(day, self.settings) else fit.weekday).scores(
-                counts
-            )
+            self.memo.scores(kinds[is_weekend(day, self.settings)], counts)
             for day, counts in zip(history.dates, history.days, strict=True)
         ]
 

@@ -12,6 +12,7 @@ from hustings.campaign import Campaign
 from hustings.engine.election import election
 from hustings.engine.source import Estimate, Known, Lesson, Review, Tables
 from hustings.engine.visits import evidence, panel, tables
+from hustings.engine.visits.memo import Memo
 from hustings.engine.visits.model import Fit, Learner, Model, Track
 from hustings.engine.visits.panel import Panel
 from hustings.engine.visits.polling import allowed, poll_average
@@ -35,7 +36,7 @@ class Visits(ABC):
         self.campaign, self.settings = campaign, campaign.visits
         self.election = election(campaign)
         self.places = self.election.regions + 1
-        self._sites = Sites(campaign.visits)
+        self._sites, self.memo = Sites(campaign.visits), Memo()
 
     @abstractmethod
     def due(self, last: Learner, now: Learner, model: Model, day: date) -> bool:
@@ -87,7 +88,7 @@ class Visits(ABC):
         return panel.count(rows)
 
     def confidences(self, model: Model, history: History) -> Floats:
-        return model.fit.whole.scores(history.total).confidences
+        return self.memo.scores(model.fit.whole, history.total).confidences
 
     def leanings(self, model: Model) -> pl.DataFrame:
         return evidence.leanings(model).select("feature", "name", "party")
