@@ -57,6 +57,10 @@ def test_a_late_poll_and_a_new_roster_apply_from_the_first_open_day_in_replays_t
         assert replay.summary["received"] == exported.summary["received"]
     assert len(live.topic("estimates")) == sent
 
+    elsewhere = live.variant(campaign.name, f"{campaign.name}-restored")
+    live.cli("publish", elsewhere, "--posts", folder / "archive", "--visits", folder / "archive")
+    live.same(live.results("backtest", "--topics", campaign=elsewhere), exported)
+
 
 def test_a_run_under_other_settings_leaves_the_live_one_alone(begin):
     live = begin()

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
@@ -14,9 +14,11 @@ def say(message: str) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int | None], None]]:
+    """Bars on a terminal. A log or a pipe gets messages only."""
     columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.completed:,}")
     console = Console(stderr=True)
-    with Progress(*columns, TimeElapsedColumn(), console=console, refresh_per_second=4) as bars:
+    bars = Progress(*columns, TimeElapsedColumn(), console=console)
+    with bars if console.is_terminal else nullcontext():
         tasks: dict[str, TaskID] = {}
 
         def report(task: str, done: int, total: int | None) -> None:

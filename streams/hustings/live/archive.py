@@ -104,12 +104,17 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def archived_context(campaign: Campaign, folder: Path) -> Context:
-    records = [
+def archived_polls(folder: Path) -> list[Any]:
+    """The records of the polls topic."""
+    return [
         SimpleNamespace(offset=offset, headers=[HEADER] * control, value=value)
         for part in read_manifest(folder).of("polls")
         for offset, control, value in _read(part.file(folder)).iter_rows()
     ]
+
+
+def archived_context(campaign: Campaign, folder: Path) -> Context:
+    records = archived_polls(folder)
     return told(campaign, Context(), records)[0] if records else Context()
 
 

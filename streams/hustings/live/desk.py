@@ -1,5 +1,6 @@
 """A worker's part of one source: its partitions, their shards and, with the first, the lead."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Any
@@ -32,10 +33,17 @@ class Desk:
         self.partitions = {number: Partition(stream, number) for number in owned}
         self.shards = [Shard(stream, number) for number in owned if number < stream.shards]
         self.leader = Leader(stream, sender, run) if 0 in owned else None
+        self.inherited = self.outcomes()
         self._open = [OpenDays(shard) for shard in self.shards]
         self._silences = {number: Silence() for number in owned}
         self._feed_silence = Silence()
         self._confidences, self._shares, self._alerts = Throttle(), Throttle(), Throttle()
+
+    def outcomes(self) -> Counter[str]:
+        """Never falls, so what a seal takes back from `applied` is left in it."""
+        ledgers = [partition.progress.ledger for partition in self.partitions.values()]
+        ledgers += [shard.mark.ledger for shard in self.shards]
+        return sum((+Counter(ledger.outcomes()) for ledger in ledgers), Counter())
 
     def wanted(self) -> dict[int, int]:
         """The offset from which to fetch each partition that is not paused."""

@@ -60,7 +60,7 @@ class FetchConsumer(Consumer):
 
     async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:
         wanted, fetchable = self.wanted(), set()
-        for tp in active_partitions or ():
+        for tp in list(active_partitions or ()):
             place = self.places.get(tp.topic, ""), tp.partition
             if tp.topic not in self.places:
                 fetchable.add(tp)

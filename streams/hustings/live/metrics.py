@@ -54,11 +54,9 @@ class Monitor:
             gauges["lag_records"].add_metric(labels, lag)
             if times := [p.watermark.timestamp() for p in progress.values() if p.watermark]:
                 gauges["watermark_seconds"].add_metric(labels, min(times))
-            # `applied` would fall when a seal takes records back, and a counter must not.
-            counted = sum((p.ledger for p in progress.values()), Ledger()).outcomes()
-            settled = sum((shard.mark.ledger for shard in desk.shards), Ledger()).outcomes()
-            for outcome, count in counted.items():
-                records.add_metric([*labels, outcome], count + max(settled[outcome], 0))
+            counted = desk.outcomes() - desk.inherited
+            for outcome in Ledger().outcomes():
+                records.add_metric([*labels, outcome], counted[outcome])
             if desk.leader:
                 front = desk.leader.lead.front
                 end = desk.stream.calendar.end(front.sealed)

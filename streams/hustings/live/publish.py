@@ -20,10 +20,11 @@ from hustings.hashing import keyed64
 from hustings.inputs import encode_polls, read_events, read_polls, read_roster
 from hustings.inputs.batch import Batch
 from hustings.live import topics
-from hustings.live.control import Roster
+from hustings.live.archive import archived_feed, archived_polls
+from hustings.live.control import Roster, control
 from hustings.live.feed import Feed
 from hustings.live.sender import Sender
-from hustings.results.backtest import Inputs, Report, check_sources, silent
+from hustings.results.backtest import Inputs, Report, archive_of, check_sources, silent
 from hustings.store.spill import Spill
 
 SLICE_RECORDS = 20_000
@@ -61,13 +62,14 @@ def publish(
     poll_batches = [read_polls(file, campaign) for file in filter(None, [campaign.polls, *polls])]
     with closing(Spill()) as spill:
         read = {
-            name: _by_day(name, read_events(name, files, campaign), calendar, spill, report)
+            name: _by_day(name, _batches(name, files, campaign), calendar, spill, report)
             for name, files in inputs.items()
         }
         for batch in (*poll_batches, *(batch for s in read.values() for batch in s.aside)):
             tell(batch)
         layouts = topics.create(campaign, partitions)
         with closing(Sender(campaign)) as sender:
+            _restore(sender, [file for files in inputs.values() for file in files])
             for batch in poll_batches:
                 values = encode_polls(batch.records, campaign).cast(pl.Binary)
                 sender.records("polls", ((None, value, 0) for value in values))
@@ -82,6 +84,28 @@ def publish(
             for feed in feeds.values():
                 feed.close(calendar.closes(min(through, calendar.last)) if through else None)
     return {name: source.events for name, source in read.items()}
+
+
+def _archives(files: Inputs) -> list[Path]:
+    found = (archive_of(file) for file in files if isinstance(file, Path))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _batches(name: SourceName, files: Inputs, campaign: Campaign) -> Iterator[Batch]:
+    for folder in _archives(files):
+        yield from archived_feed(folder, name)
+    if others := [file for file in files if not _archives([file])]:
+        yield from read_events(name, others, campaign)
+
+
+def _restore(sender: Sender, files: Inputs) -> None:
+    """An archive brings its polls topic along, so whoever was forgotten stays so."""
+    for folder in _archives(files):
+        for record in archived_polls(folder):
+            if message := control(record):
+                sender.control("polls", message)
+            else:
+                sender.records("polls", [(None, record.value or b"", 0)])
 
 
 def _concerned(campaign: Campaign, given: Iterable[SourceName]) -> list[SourceName]:
