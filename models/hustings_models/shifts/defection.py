@@ -23,8 +23,9 @@ MOST_PEOPLE, LARGEST_FOLLOWING = 500, 60
 def tally(sides: Sides) -> Tally:
     """The log likelihood ratio by lag, party left and party joined."""
     parties = sides.before.shape[1]
-    ratios = np.zeros((len(LAGS), parties, parties))
-    for row in range(SHORTEST, len(LAGS)):
+    sums_by_lag = np.zeros((len(LAGS), parties, parties))
+    people = np.count_nonzero(sides.conviction[SHORTEST])
+    for row in range(SHORTEST, len(LAGS)) if people <= MOST_PEOPLE else ():
         # The floor keeps exp within float32, and no one person's ratio decisive.
         past, now = (
             np.exp(np.maximum(SHARPNESS * (sums[row] - sums[row].max(0)), -12))
@@ -32,17 +33,22 @@ def tally(sides: Sides) -> Tally:
         )
         home = (sides.was[row] == np.arange(parties)[:, None]) & (sides.conviction[row] > 0)
         gains = CHANCE * (now - (now * home).sum(0)) / (past * now).sum(0) * home.any(0)
-        ratios[row] = home.astype(float) @ np.log1p(gains).T.astype(float)
-    return {"defections": ratios}
+        sums_by_lag[row] = home.astype(float) @ np.log1p(gains).T.astype(float)
+    return {"defections": sums_by_lag, "crowd": np.array([people], float)}
 
 
-def evidence(ratios: Floats, earlier: Floats, following: Floats) -> Floats:
+def ratios(tally: Tally) -> Floats:
+    """Nothing in a large crowd, whether or not a shard was small enough to work out its part."""
+    return np.asarray(tally["defections"] * (tally["crowd"][0] <= MOST_PEOPLE))
+
+
+def evidence(today: Floats, earlier: Floats, following: Floats) -> Floats:
     """One lag's log ratios, less twice what should never have been above nothing.
 
     That is the most of: the reverse pair's today, the same pair's `earlier` (by day and lag), and
     the mean pair's. Scores that are surer than they should be thus raise their own bar.
     """
-    small = (following <= LARGEST_FOLLOWING) & (following.sum() <= MOST_PEOPLE)
+    small = (following <= LARGEST_FOLLOWING) & today.any()
     typical = np.logaddexp.reduce(earlier.ravel()) - np.log(earlier.size)
-    reached = np.maximum(earlier.max((0, 1)), ratios.T)
-    return np.where(small[:, None], ratios - 2 * np.maximum(reached, max(typical, 0)), -np.inf)
+    reached = np.maximum(earlier.max((0, 1)), today.T)
+    return np.where(small[:, None], today - 2 * np.maximum(reached, max(typical, 0)), -np.inf)

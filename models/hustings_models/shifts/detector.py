@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from hustings_models.arrays import Ints, Tally
-from hustings_models.shifts import defection, level, switching
+from hustings_models.shifts import defection, level, likeness, switching
 from hustings_models.shifts.series import Series
 from hustings_models.shifts.sides import Sides
 from hustings_models.shifts.switching import Habit
@@ -24,7 +24,8 @@ NATIONAL_PART, REGIONAL_PART, EARLY_PART = 0.7, 0.2, 0.1
 
 def tally(window: Window, regions: int) -> Tally:
     sides = Sides.of(window)
-    return level.tally(window, regions) | switching.tally(window, sides) | defection.tally(sides)
+    scores = level.tally(window, regions) | likeness.tally(window)
+    return scores | switching.tally(sides) | defection.tally(sides)
 
 
 @dataclass(frozen=True)

@@ -40,21 +40,21 @@ class Moments:
 
     @classmethod
     def of(cls, active: Mask, scores: Floats) -> Self:
-        seen, scores = active.astype(float), scores.astype(float)
-        (days_before, days_after), (before, after) = split(seen), split(scores)
+        # Single precision gives each person the same bits in any shard. Sums over people need more.
+        (days_before, days_after), (before, after) = split(active.view(np.int8)), split(scores)
         days = np.maximum(days_before[0] + days_after[0], 1)
-        totals = before[0] + after[0]
-        means = totals / days
-        after -= days_after[:, None] * means
-        total_squares = np.einsum("dpu,dpu->p", scores, scores)
+        means = (before[0] + after[0]) / days
+        deviations = (after - days_after[:, None] * means).astype(float)
+        seen, scores, means = active.astype(float), scores.astype(float), means.astype(float)
+        totals, total_squares = scores.sum(2), np.vecdot(scores, scores).sum(0)
         return cls(
-            design=np.diag(seen.sum(1)) - (seen / days) @ seen.T,
-            sums=scores.sum(2) - seen @ means.T,
-            squares=np.einsum("kpu,kpu->kp", after, after),
-            people=np.count_nonzero(days_before * days_after, axis=1).astype(float),
-            totals=totals.sum(1),
+            design=np.diag(seen.sum(1)) - (seen * (1 / days)) @ seen.T,
+            sums=totals - seen @ means.T,
+            squares=np.vecdot(deviations, deviations),
+            people=((days_before > 0) & (days_after > 0)).sum(1, dtype=float),
+            totals=totals.sum(0),
             total_squares=total_squares,
-            within_squares=total_squares - np.einsum("pu,pu->p", totals, means),
+            within_squares=total_squares - means**2 @ days,
         )
 
     @classmethod

@@ -11,10 +11,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from hustings_models.arrays import Floats, Tally
-from hustings_models.shifts import defection
-from hustings_models.shifts.level import Moments
+from hustings_models.shifts import defection, likeness
 from hustings_models.shifts.sides import Sides
-from hustings_models.shifts.window import LAGS, Window
+from hustings_models.shifts.window import LAGS
 
 GRADES, GRADES_PER_DOUBLING, WEAKEST = 32, 3, 2.0**-6
 """Conviction, in log odds, is counted in grades of equal ratio."""
@@ -22,14 +21,12 @@ SUREST = np.array([0.5, 0.25, 0.1, 0.03])
 """Switching is counted among each of these surest parts of the people."""
 DAYS_REMEMBERED = 30
 FEWEST_DAYS_REMEMBERED = 3
-SETTLED, LIKE_MODEL = 3, 1.15
-"""A model's jitter is measured up to so many days ago. An earlier one with less is no guide."""
 SPIKES = np.array([1.3, 2, 4])
 STEADINESS = 10.0
 """The gamma shape of the rate from day to day: it may stray by a third without a cause."""
 
 
-def tally(window: Window, sides: Sides) -> Tally:
+def tally(sides: Sides) -> Tally:
     """People by lag, grade of conviction, party before and party after."""
     parties = sides.before.shape[1]
     ratios = np.maximum(sides.conviction, np.float32(WEAKEST)) / WEAKEST
@@ -37,20 +34,15 @@ def tally(window: Window, sides: Sides) -> Tally:
     cells = (np.minimum(grades, GRADES) * parties + sides.was) * parties + sides.now
     counts = [np.bincount(row, minlength=(GRADES + 1) * parties**2) for row in cells]
     shape = len(LAGS), GRADES + 1, parties, parties
-    days, active = window.scores[:-SETTLED], window.active[:-SETTLED]
-    moves, running = ((days[1:] - days[:-1]) ** 2).sum(1), active[1:] & active[:-1]
-    return {
-        "switches": np.reshape(counts, shape)[:, 1:].astype(float),
-        "jitter": np.array([(moves * running).sum(dtype=float), np.count_nonzero(running)]),
-    }
+    return {"switches": np.reshape(counts, shape)[:, 1:].astype(float)}
 
 
 @dataclass(frozen=True)
 class Habit:
     """How people switched on recent days, oldest first."""
 
-    jitters: Floats
-    """By day: how much that day's model let a person's scores differ from one day to the next."""
+    traits: Floats
+    """Of each day's model."""
     cuts: Floats
     """Days by lags by `SUREST`: the grade above which those people lay."""
     counts: Floats
@@ -63,22 +55,25 @@ class Habit:
         shape = 0, len(LAGS), len(SUREST)
         pairs = parties, parties
         return cls(
-            np.zeros(0), np.zeros(shape), np.zeros(shape + pairs), np.zeros(shape[:2] + pairs)
+            np.zeros((0, 2, parties)),
+            np.zeros(shape),
+            np.zeros(shape + pairs),
+            np.zeros(shape[:2] + pairs),
         )
 
     def then(self, tally: Tally) -> "Habit":
         switches, cuts = tally["switches"], _cuts(tally["switches"])
         return Habit(
-            np.append(self.jitters, _jitter(tally))[-DAYS_REMEMBERED:],
+            np.concatenate([self.traits, [likeness.traits(tally)]])[-DAYS_REMEMBERED:],
             np.concatenate([self.cuts, [cuts]])[-DAYS_REMEMBERED:],
             np.concatenate([self.counts, [_above(switches, cuts)]])[-DAYS_REMEMBERED:],
-            np.concatenate([self.defections, [tally["defections"]]])[-DAYS_REMEMBERED:],
+            np.concatenate([self.defections, [defection.ratios(tally)]])[-DAYS_REMEMBERED:],
         )
 
     def evidence(self, tally: Tally) -> Floats:
         """The log Bayes factor of a spike, by lag, party left and party joined."""
         switches, evidence = tally["switches"], np.zeros_like(tally["defections"])
-        alike = self.jitters * LIKE_MODEL > _jitter(tally)
+        alike = likeness.alike(self.traits, tally)
         for row, (lag, cuts) in enumerate(zip(LAGS, _cuts(switches), strict=True)):
             before = np.arange(len(alike)) <= len(alike) - lag
             days = np.flatnonzero(alike & before & self.counts[:, row].any((1, 2, 3)))
@@ -89,21 +84,14 @@ class Habit:
                 counts = _above(switches[row, None], cuts[None])[0]
                 # Windows overlap, so the same person is counted on several days running.
                 past = self.counts[days, row].sum(0) / min(np.sqrt(lag), len(days))
-                by_part = _spike(counts, past, lasting=lag >= SETTLED)
+                by_part = _spike(counts, past, lasting=lag >= likeness.SETTLED)
                 evidence[row] = np.logaddexp.reduce(by_part) - np.log(len(SUREST))
                 if row >= defection.SHORTEST:
                     earlier = self.defections[days, defection.SHORTEST :]
-                    few = defection.evidence(
-                        tally["defections"][row], earlier, switches[row].sum((0, 2))
-                    )
+                    following = switches[row].sum((0, 2))
+                    few = defection.evidence(defection.ratios(tally)[row], earlier, following)
                     evidence[row] = np.logaddexp(evidence[row], few - np.log(2))
         return evidence
-
-
-def _jitter(tally: Tally) -> float:
-    squares, pairs = tally["jitter"]
-    variance = Moments.within(tally, np.ones(len(tally["sums"]), bool)).variance
-    return float(squares / pairs / variance) if pairs and variance > 0 else np.nan
 
 
 def _cuts(switches: Floats) -> Floats:

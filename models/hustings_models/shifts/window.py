@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hustings_models.arrays import Floats, Ints, Mask, Users
 from hustings_models.counts import DAYS_KEPT, NO_REGION, Scores
@@ -50,7 +51,7 @@ class Window:
         return [slice(*ends) for ends in zip(edges, [*edges[1:], None], strict=True)]
 
 
-def split(days: Floats) -> tuple[Floats, Floats]:
+def split(days: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The sums over the first axis before and after each of `LAGS`.
 
     >>> before, after = split(np.arange(15.0))
