@@ -37,7 +37,7 @@ def convert(
     from hustings.inputs import encode_events, encode_polls, load_campaign, read_polls
     from hustings.inputs.events import stream_events
     from hustings.inputs.latest import latest
-    from hustings.inputs.polls import implied_campaign
+    from hustings.inputs.questions import implied_campaign
 
     loaded = load_campaign(campaign) if campaign else None
     if kind is Kind.polls:

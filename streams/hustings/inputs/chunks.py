@@ -20,6 +20,7 @@ from hustings.inputs.files import LONGEST_LINE_BYTES, blocks, name_of, opened
 from hustings.inputs.ledger import LINE, Ledger, Place
 
 CHUNK_ROWS = 250_000
+PARQUET_ROWS = 500_000
 BLANK = b"[]"
 """What a blank line of a file stands for: no records."""
 LARGEST_WORKBOOK_BYTES = 512 << 20
@@ -73,7 +74,7 @@ def _text(stream: BufferedReader, file: str, known: set[str], place: Place) -> I
     elif JSON_LINE.match(block) or not block.strip():
         for line, block in everything:
             yield (
-                Lines(line, [value.strip() or BLANK for value in block.splitlines()]),
+                Lines(line, [value.strip() or BLANK for value in block.split(b"\n")[:-1]]),
                 Ledger(place),
             )
     else:
@@ -91,10 +92,10 @@ def _parquet(stream: BufferedReader, file: str, wanted: set[str] | None) -> Iter
             names = table.collect_schema().names()
             if wanted is not None:
                 table = table.select([name for name in names if key(name) in wanted] or names[:1])
-            row = 1
-            for rows in table.collect_batches(chunk_size=CHUNK_ROWS):
-                yield rows.with_row_index(LINE, row)
-                row += rows.height
+            # Polars' own streaming reads further ahead than memory should allow.
+            for start in range(0, table.select(pl.len()).collect().item(), PARQUET_ROWS):
+                rows = table.slice(start, PARQUET_ROWS).collect().with_row_index(LINE, start + 1)
+                yield from rows.iter_slices(CHUNK_ROWS)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"{file}: the Parquet file is damaged ({cause})") from None

@@ -10,7 +10,7 @@ import polars as pl
 
 from hustings.errors import InputError
 from hustings.inputs.columns import HEADER_WITHIN_ROWS, column_names, header_among, key
-from hustings.inputs.files import pieces
+from hustings.inputs.files import count, pieces
 from hustings.inputs.formats import snowplow
 from hustings.inputs.ledger import LINE, Ledger, Place
 
@@ -42,7 +42,7 @@ def delimited_tables(
         block, ledger = rest + (data or b""), Ledger(place)
         if not block and data is None:
             return
-        lines = block.count(b"\n")
+        lines = count(block)
         table, rest = _regular(block, lines, dialect, line), b""
         if table is None:
             table, rest = _row_by_row(block, dialect, line, ledger, last=data is None)
@@ -75,7 +75,7 @@ def find_dialect(block: bytes, known: set[str], file: str) -> tuple[Dialect, int
 def _regular(block: bytes, lines: int, dialect: Dialect, first: int) -> pl.DataFrame | None:
     """The block, if each of its lines is one well-formed row."""
     spaced = f'{dialect.separator} "'.encode()
-    if dialect.quoted and b'"' in block and (block.count(b'"') % 2 or spaced in block):
+    if dialect.quoted and b'"' in block and (count(block, b'"') % 2 or spaced in block):
         return None
     header = dialect.separator.join(map(str, range(len(dialect.names)))).encode()
     with suppress(pl.exceptions.PolarsError):

@@ -10,6 +10,7 @@ from io import BufferedReader, RawIOBase
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import zstandard
 
 from hustings.errors import InputError
@@ -98,9 +99,14 @@ class _ZstdFrames(RawIOBase):
             raise EOFError("its last frame does not end")
 
 
+def count(block: bytes, character: bytes = b"\n") -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+
+
 def pieces(block: bytes, most_lines: int) -> Iterator[bytes]:
     """Very short lines would make more records of a block than fit in memory."""
-    if block.count(b"\n") <= most_lines:
+    if count(block) <= most_lines:
         yield block
         return
     half = len(block) // 2
@@ -127,7 +133,7 @@ def blocks(stream: BufferedReader, name: str) -> Iterator[tuple[int, bytes]]:
         if whole:
             for piece in pieces(rest + memoryview(data)[:whole], BLOCK_LINES):
                 yield line, piece
-                line += piece.count(b"\n")
+                line += count(piece)
             rest = b""
         rest += data[whole:]
         data = stream.read(BLOCK_BYTES)

@@ -1,53 +1,35 @@
-"""Polls, from wide tables and from FiveThirtyEight's long form with a row for each candidate."""
+"""Polls: each question checked, and each survey counted once."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
-from msgspec.structs import replace
 
-from hustings.campaign import Campaign, Party, Region
+from hustings.campaign import Campaign
 from hustings.errors import InputError
 from hustings.inputs.batch import POLLS, Batch
 from hustings.inputs.cells import is_missing, number
 from hustings.inputs.chunks import Lines
-from hustings.inputs.columns import Layout, key
-from hustings.inputs.files import STDIN, name_of
+from hustings.inputs.files import name_of
 from hustings.inputs.ledger import Ledger, Place, Refused, Totals
-from hustings.inputs.reading import stated_order
-from hustings.inputs.rows import Row, object_rows, read_rows
-from hustings.inputs.shares import NATIONWIDE, party_finder, party_keys, region_or_nation, shares_in
-from hustings.inputs.times import Clock, day_comes_first
+from hustings.inputs.questions import (
+    DATES,
+    Question,
+    fill_dates,
+    gather,
+    name_pairs,
+    read_questions,
+)
+from hustings.inputs.rows import object_rows
+from hustings.inputs.shares import region_or_nation, shares_in
 
 LONGEST_FIELDWORK = timedelta(days=366)
 POPULATIONS = ["lv", "rv", "v", "a"]
 """Likely voters, registered voters, voters, adults: the first that a survey reports is used."""
-MOST_PAIRS_NAMED = 5
-DATES = ("start", "end", "published")
-ANSWERS = ("answer", "candidate_name", "party")
-LAYOUT = Layout(
-    "polls",
-    {
-        "region": "state province area",
-        "start": "start_date fieldwork_start field_start",
-        "end": "end_date fieldwork_end field_end date",
-        "published": "created_at created_date publication_date published_at release_date",
-        "pollster": "polling_firm firm institute",
-        "sample_size": "sample n respondents",
-        "poll_id": "",
-        "question_id": "",
-        "population": "",
-        "answer": "candidate",
-        "candidate_name": "",
-        "party": "candidate_party",
-        "pct": "share percent",
-    },
-)
 
 
 class Poll(NamedTuple):
@@ -60,29 +42,15 @@ class Poll(NamedTuple):
     shares: tuple[float, ...]
 
 
-@dataclass
-class Question:
-    """A wide row, or the rows of a long table that belong together."""
-
-    line: int
-    fields: dict[str, str]
-    columns: dict[str, str]
-    shares: list[tuple[str, str | None]] = field(default_factory=list)
-    dates: dict[str, date | None] = field(default_factory=dict)
-
-    def quote(self, name: str) -> str:
-        return f'{self.columns[name]} "{self.fields[name][:60]}"'
-
-
 def read_polls(path: Path, campaign: Campaign) -> Batch:
     file = name_of(path)
-    questions, ledger = _read_questions(path, campaign)
+    questions, ledger = read_questions(path, campaign)
     given = {party for question in questions for party, _ in question.shares}
     if questions and (
         absent := [p.id for p in campaign.parties if p.id not in given and p.regions is None]
     ):
         raise InputError(f'{file}: no column or answer is named after party "{absent[0]}"')
-    _date(questions, campaign, file)
+    fill_dates(questions, campaign, file)
     polls = _once(list(_one_a_survey(questions, campaign, ledger)), ledger)
     if unsized := sum(poll.sample_size is None for poll in polls):
         ledger.note(
@@ -100,8 +68,8 @@ def decode_polls(values: Sequence[bytes | None], campaign: Campaign, place: Plac
     """A topic's values, each a whole poll."""
     ledger, polls = Ledger(place), []
     rows = object_rows(Lines(0, values), ledger)
-    questions = [question for row in rows for question in _questions([row], campaign, ledger)]
-    _date(questions, campaign, None)
+    questions = [question for row in rows for question in gather([row], campaign, ledger)]
+    fill_dates(questions, campaign, None)
     for question in questions:
         try:
             polls.append(_poll(question, campaign))
@@ -115,108 +83,6 @@ def encode_polls(records: pl.DataFrame, campaign: Campaign) -> pl.Series:
     return records.select(json=pl.struct(pl.exclude("shares"), *shares).struct.json_encode())[
         "json"
     ]
-
-
-def implied_campaign(path: Path) -> Campaign:
-    """To read polls without a campaign: their parties are the answers that most of them have."""
-    if path == STDIN:
-        raise InputError("polls from standard input need --campaign, which names the parties")
-    rows, _ = read_rows(path, LAYOUT.keys)
-    found = LAYOUT.find({name: None for _, cells in rows for name in cells})
-    answer = next((found[name] for name in ANSWERS if name in found), None)
-    if answer and "pct" in found:
-        counts = Counter(filter(None, (cells.get(answer) for _, cells in rows)))
-    else:
-        counts = Counter(
-            name
-            for _, cells in rows
-            for name, text in cells.items()
-            if name not in found.values()
-            and 0 < (number((text or "").removesuffix("%")) or 0) <= 100
-        )
-    common = [name for name, count in counts.items() if 2 * count >= max(counts.values())]
-    parties = tuple(Party(name) for name in common)
-    try:
-        if len(parties) < 2:
-            raise ValueError("fewer than two columns or answers hold shares")
-        campaign = Campaign("polls", date.min, date.min, parties, polls=path)
-    except ValueError as error:
-        raise InputError(f"{path}: {error}. Name the parties with --campaign") from None
-    return replace(campaign, regions=regions_polled(path, campaign))
-
-
-def regions_polled(path: Path, campaign: Campaign) -> tuple[Region, ...]:
-    """As the file most often spells them. A row without a date, such as a total, names none."""
-    questions, _ = _read_questions(path, campaign)
-    names = Counter(q.fields["region"] for q in questions if {"region", "end"} <= q.fields.keys())
-    spelt = {key(name): name for name, _ in reversed(names.most_common())}
-    return tuple(Region(spelt[name]) for name in sorted(spelt.keys() - NATIONWIDE))
-
-
-def _read_questions(path: Path, campaign: Campaign) -> tuple[list[Question], Ledger]:
-    layout = LAYOUT.stating(campaign.inputs.polls)
-    rows, ledger = read_rows(path, layout.keys | party_keys(campaign))
-    if rows:
-        found = layout.find({name: None for _, cells in rows for name in cells})
-        layout.require(found, "end", name_of(path), ". Name it under [inputs.polls]")
-        if "region" not in found:
-            ledger.note(f"{name_of(path)}: there is no region column, so every poll is national")
-    return _questions(rows, campaign, ledger), ledger
-
-
-def _questions(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Question]:
-    layout, find = LAYOUT.stating(campaign.inputs.polls), party_finder(campaign)
-    questions: dict[object, Question] = {}
-    headers: dict[tuple[str, ...], dict[str, str]] = {}
-    seen: dict[object, int] = {}
-    copies = []
-    for index, (line, cells) in enumerate(rows):
-        if (header := tuple(cells)) not in headers:
-            headers[header] = layout.find(name for name in header if not find(name))
-        columns = headers[header]
-        fields = {name: text for name, column in columns.items() if (text := cells[column])}
-        if "pct" in columns and (answers := [name for name in ANSWERS if name in columns]):
-            ledger.formats.add("a row for each answer")
-            if (first := seen.setdefault(frozenset(fields.items()), line)) != line:
-                ledger.skipped["copy"] += 1
-                copies.append(f"{ledger.place(first)} and {ledger.place(line)}")
-                continue
-            named = (find(fields.pop(name, "")) for name in answers)
-            parties, share = list(filter(None, named))[:1], fields.pop("pct", None)
-            question = questions.setdefault(
-                frozenset(fields.items()), Question(line, fields, columns)
-            )
-            question.shares += [(party, share) for party in parties]
-        else:
-            shares = [(party, text) for name, text in cells.items() if (party := find(name))]
-            questions[index] = Question(line, fields, columns, shares)
-    _tell(ledger, "the same answer, which is counted once", copies)
-    return list(questions.values())
-
-
-def _date(questions: list[Question], campaign: Campaign, file: str | None) -> None:
-    """Fills in each question's dates. The order of day and month is one for the whole file."""
-    if not questions:
-        return
-    columns = questions[0].columns
-    written = {
-        name: pl.Series(columns.get(name, name), [q.fields.get(name) for q in questions], pl.String)
-        for name in DATES
-    }
-    order = stated_order(campaign)
-    if order is None and file:
-        order = day_comes_first([pl.concat(written.values())])
-        if (
-            order is None
-            and "poll_id" in columns
-            and ("pct" in columns or "question_id" in columns)
-        ):
-            order = False  # FiveThirtyEight's
-    clock = Clock(campaign.timezone, lambda: order, file)
-    for name, values in written.items():
-        days = clock.instants(values).dt.convert_time_zone(campaign.timezone).dt.date()
-        for question, day in zip(questions, days, strict=True):
-            question.dates[name] = day
 
 
 def _poll(question: Question, campaign: Campaign) -> Poll:
@@ -289,20 +155,13 @@ def _once(polls: list[tuple[int, Poll]], ledger: Ledger) -> list[Poll]:
         else:
             lines[poll] = line
             alike[poll.pollster, poll.region, poll.sample_size, poll.shares].append(poll)
-    _tell(ledger, "the same poll, which is counted once", copies)
+    name_pairs(ledger, "the same poll, which is counted once", copies)
     for group in alike.values():
         for one, other in pairwise(sorted(group, key=lambda poll: poll.end)):
             if (other.end - one.end).days <= 1:
                 pairs.append(f"{ledger.place(lines[one])} and {ledger.place(lines[other])}")
-    _tell(ledger, "a likely duplicate, and both were kept", pairs)
+    name_pairs(ledger, "a likely duplicate, and both were kept", pairs)
     return list(lines)
-
-
-def _tell(ledger: Ledger, what: str, pairs: list[str]) -> None:
-    for pair in pairs[:MOST_PAIRS_NAMED]:
-        ledger.note(f"{pair} are {what}")
-    if len(pairs) > MOST_PAIRS_NAMED:
-        ledger.note(f"{len(pairs) - MOST_PAIRS_NAMED:,} more pairs are {what}")
 
 
 def _frame(polls: list[Poll]) -> pl.DataFrame:

@@ -60,8 +60,6 @@ def posts(part: Part, reading: Reading) -> pl.DataFrame:
         values["lang"] = values["lang"].str.to_lowercase()
     values |= {name: _counts(values[name]) for name in COUNTS if name in values}
 
-    values["text"] = _composed(values["text"])
-
     author, text = values["author"], values["text"]
     deletion = values["deletes"].is_not_null() if "deletes" in values else False
     if reading.file and written.has_nulls() and "deletes" in values:
@@ -120,12 +118,6 @@ def _identify(values: dict[str, pl.Series], part: Part, reading: Reading) -> lis
         same = (values["author_handle"] == author).fill_null(False)
         values["author_handle"] = values["author_handle"].set(same, None)
     return faults
-
-
-def _composed(text: pl.Series) -> pl.Series:
-    """Normalising is slow, so only texts with a loose accent or Hangul letter go through it."""
-    loose = text.str.contains("[\u0300-\u036f\u1160-\u11ff\u3099\u309a]").arg_true()
-    return text.clone().scatter(loose, text.gather(loose).str.normalize()) if len(loose) else text
 
 
 def _counts(values: pl.Series) -> pl.Series:

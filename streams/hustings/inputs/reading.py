@@ -17,7 +17,8 @@ TIMES = {"time", "date", "collected", "created_at", "repost_of_created_at"}
 COUNTS = ["author_posts", "author_followers", "author_following", "author_likes", "author_media"]
 NUMBERS = {LINE, "digest", "weight", *COUNTS}
 VERBATIM = {"text", "author_name", "author_description"}
-ACCENTED = {"user", "author", "author_handle", "reply_to_author", "repost_of_author"}
+ACCENTED = {"user", "author", "author_handle", "reply_to_author", "repost_of_author", *VERBATIM}
+LOOSE = "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 UNREADABLE_TIME = "not a date and time, or day and month are in doubt"
 
 
@@ -109,7 +110,14 @@ def tidy(rows: pl.DataFrame) -> pl.DataFrame:
             column = column.cast(pl.String)
         if name not in VERBATIM:
             column = column.str.strip_chars().replace("", None)
-        if name in ACCENTED:  # macOS writes an accent as a character of its own
-            column = column.str.normalize("NFC")
         changes.append(column)
-    return rows.with_columns(changes)
+    return _composed(rows.with_columns(changes))
+
+
+def _composed(rows: pl.DataFrame) -> pl.DataFrame:
+    """macOS writes an accent as a character of its own. Joining is slow, so only those cells are."""
+    loose = rows.select(pl.col(sorted(ACCENTED.intersection(rows.columns))).str.contains(LOOSE))
+    for cells in filter(pl.Series.any, loose):
+        at, text = cells.arg_true(), rows[cells.name].clone()
+        rows = rows.with_columns(text.scatter(at, text.gather(at).str.normalize("NFC")))
+    return rows

@@ -22,6 +22,7 @@ DATE_AND_CLOCK = (
     r"(?::(?<second>[0-5][0-9])(?:[.,](?<fraction>[0-9]+))?)?\s*(?<half>[AP]M)?\s*(?<utc>Z|UTC|GMT)?"
     r"(?:(?<sign>[+-])(?<hours>[01][0-9]):?(?<minutes>[0-5][0-9])?)?)?$"
 )
+FIXED_WIDTH = r"[\d-]{10}(?P<between>[T ])[\d:]{8}(?:\.(?P<fraction>\d{3}|\d{6}))?(?P<utc>Z?)"
 EXCEL_DAYS_TO_1970 = 25_569
 
 
@@ -50,14 +51,29 @@ class Clock:
 
     def _parse(self, text: pl.Series) -> pl.Series:
         """Each way of reading gets only what the quicker ones before it left."""
-        times = _plausible(text.str.to_datetime("%+", time_unit="us", strict=False, cache=False))
-        for read in (self._plain, _twitter, self._number, self._spelt):
+        first, *others = self._quickest(text), self._plain, _twitter, self._number, self._spelt
+        times = _plausible(first(text))
+        for read in others if first is _rfc3339 else (_rfc3339, *others):
             if times.null_count() == text.null_count():
                 break
             left = (times.is_null() & text.is_not_null()).arg_true()
             found = _plausible(read(text.gather(left)))
             times = found if len(left) == len(text) else times.scatter(left, found)
         return times
+
+    def _quickest(self, text: pl.Series) -> Callable[[pl.Series], pl.Series]:
+        """Polars reads a format of fixed width four times as fast, and most files keep to one."""
+        shape = re.fullmatch(FIXED_WIDTH, text[0] or "") if self.file else None
+        if not shape:
+            return _rfc3339
+        fraction = f".%{len(shape['fraction'])}f" if shape["fraction"] else ""
+        form = f"%Y-%m-%d{shape['between']}%H:%M:%S{fraction}{shape['utc']}"
+
+        def read(text: pl.Series) -> pl.Series:
+            times = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+            return times.cast(TIME) if shape["utc"] else self._local(times)
+
+        return read
 
     def _local(self, naive: pl.Series) -> pl.Series:
         naive = _plausible(naive)
@@ -159,6 +175,10 @@ def _calendar(year: str, month: str, day: str) -> date | None:
         )
     except ValueError:
         return None
+
+
+def _rfc3339(text: pl.Series) -> pl.Series:
+    return text.str.to_datetime("%+", time_unit="us", strict=False, cache=False)
 
 
 def _twitter(text: pl.Series) -> pl.Series:
