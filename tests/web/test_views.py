@@ -40,6 +40,15 @@ def test_a_lead_inside_the_intervals_is_not_called(made_up):
     assert headline == "Reds and Blues too close to call"
 
 
+def test_polls_are_drawn_without_their_undecided(made_up):
+    results = made_up(regions=(), days=14)
+    results.tables["polls"] = results.tables["polls"].with_columns(
+        share=pl.Series([3, 1, 4, 4]) / 10
+    )
+    dots = data("overview", "shares-visits", results).filter(kind="poll")
+    assert dots["share"].to_list() == pytest.approx([0.75, 0.25, 0.5, 0.5])
+
+
 def test_regions_show_their_lead_and_keep_small_counts_withheld(made_up):
     rows = data("regions", "closest", made_up()).filter(day=date(2024, 10, 1), source="visits")
     assert rows["region"].to_list() == ["FL", "PA", "OH"]

@@ -19,7 +19,7 @@ MARKS = pl.Schema(
 )
 KEYS = {
     "estimate": "Bands are 90% intervals.",
-    "poll": "Dots are polls.",
+    "poll": "Dots are polls, as shares of these parties.",
     "provisional": "Rings are provisional: the day is still open.",
     "alert": "▲ marks an alert.",
 }
@@ -42,6 +42,9 @@ def marks(edition: Edition, regions: list[str]) -> pl.DataFrame:
     ]
     frames = [pl.DataFrame(rows, MARKS, orient="row")]
     if (polls := edition.table("polls")) is not None:
+        # Estimates are shares of these parties, so polls must be. Each has a row for every party.
+        poll = pl.int_range(pl.len()) // len(edition.parties)
+        polls = polls.with_columns(pl.col("share") / pl.col("share").sum().over(poll))
         note = pl.col("pollster").cast(pl.String).fill_null("Poll")
         frames.append(
             polls.select("day", "region", "party", "share", kind=pl.lit("poll"), note=note)
