@@ -61,7 +61,8 @@ class Counts:
     def __add__(self, later: "Counts") -> "Counts":
         if not len(self) or not len(later):
             return self if len(self) else later
-        users = np.union1d(self.users, later.users)
+        newcomers = later.users[~self.has(later.users)]
+        users = np.sort(np.concatenate([self.users, newcomers]), kind="stable")
         old, new = self._spread(users), later._spread(users)
         return Counts(
             users,
@@ -70,6 +71,10 @@ class Counts:
             np.where(np.isnan(new.weights), old.weights, new.weights),
         )
 
+    def has(self, users: Users) -> Mask:
+        """A binary search: NumPy's set functions hash, which is many times slower here."""
+        return np.searchsorted(self.users, users, "right") > np.searchsorted(self.users, users)
+
     def where(self, keep: Mask) -> "Counts":
         if keep.all():
             return self
@@ -77,13 +82,20 @@ class Counts:
         return Counts(self.users[rows], self.matrix[rows], self.regions[rows], self.weights[rows])
 
     def only(self, users: Users) -> "Counts":
-        return self.where(np.isin(self.users, users))
+        return self.where(self._among(users))
 
     def without(self, users: Users) -> "Counts":
-        return self.where(~np.isin(self.users, users))
+        return self.where(~self._among(users))
+
+    def _among(self, users: Users) -> Mask:
+        among = np.zeros(len(self), bool)
+        among[np.searchsorted(self.users, users[self.has(users)])] = True
+        return among
 
     def _spread(self, users: Users) -> "Counts":
         """The same counts, with an empty row for each further user."""
+        if len(users) == len(self):
+            return self
         rows = np.searchsorted(users, self.users)
         ends = np.zeros(len(users) + 1, self.matrix.indptr.dtype)
         ends[rows + 1] = self.matrix.indptr[1:]
