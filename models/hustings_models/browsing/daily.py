@@ -13,7 +13,10 @@ from hustings_models.polls.shares import TINY, normalised
 
 OPENNESS = 0.2
 """The weight that is kept for a panelist's having left the party of their history."""
-FAINTEST, LEAST_CERTAINTY = 0.1, 0.5
+SHOWN = 0.7
+"""People who change party keep some of their old reading, so only this much of a switch shows.
+It is an assumption: no panel without labels can measure it."""
+FAINTEST, LEAST_CERTAINTY = 0.02, 0.5
 """Floors that keep a weak model from blowing its noise up into movement."""
 
 
@@ -52,4 +55,5 @@ def gain(whole: Classifier, daily: Classifier, total: Counts, days: Sequence[Cou
         together += (change * difference).sum()
         apart += (difference**2).sum()
         doubt += 2 * (party * (1 - party)).sum()
-    return 1 / max(together / apart, FAINTEST) / max(apart / (apart + doubt), LEAST_CERTAINTY)
+    certainty = max(apart / (apart + doubt), LEAST_CERTAINTY)
+    return 1 / (SHOWN * certainty * max(together / apart, FAINTEST))

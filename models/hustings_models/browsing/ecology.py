@@ -27,7 +27,7 @@ class Gaps:
     gaps: Floats
     """Habits by parties: each party's expected mean."""
     evidence: float
-    """The log Bayes factor for one habit's being political, against none."""
+    """The log Bayes factor for some habit's being political, against none."""
 
 
 def find_gaps(habits: Floats, strengths: Floats, regions: Ints, polled: Opinion) -> Gaps:
@@ -53,7 +53,14 @@ def find_gaps(habits: Floats, strengths: Floats, regions: Ints, polled: Opinion)
     odds = ODDS * (strengths / strengths[:6].mean()) ** 2
     plausible = np.minimum(1, WIDEST / np.sqrt(gaps**2 @ nation + TINY))
     belief = expit(factors + np.log(odds)) * plausible
-    return Gaps(gaps * belief[:, None], float(logsumexp(factors, b=odds / odds.sum())))
+    return Gaps(gaps * belief[:, None], _any_political(factors, odds, len(nation)))
+
+
+def _any_political(factors: Floats, odds: Floats, parties: int) -> float:
+    """Against none. Each further party is expected to bring a habit of its own."""
+    odds = odds / odds.sum() * (parties - 1)
+    with_data, without = np.logaddexp(0, factors + np.log(odds)).sum(), np.log1p(odds).sum()
+    return float(with_data - without + np.log(np.expm1(-with_data - TINY) / np.expm1(-without)))
 
 
 def _regress(means: Floats, polls: Floats, noise: Floats, width: float) -> tuple[Floats, Floats]:

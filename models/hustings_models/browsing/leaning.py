@@ -19,11 +19,16 @@ from hustings_models.browsing.mixture import sharpen
 from hustings_models.browsing.relabel import soft_labels
 from hustings_models.logistic import Logistic
 from hustings_models.polls.average import Opinion
+from hustings_models.polls.shares import TINY
 
 RARITY = (0.0, 0.25)
 """Two views: sites as they are, and with the rarer ones raised by this power of their rarity."""
-BOLDNESS, CLEAREST = 1.3, 0.55
-"""Gaps are shrunk twice, by their prior and by doubt, and these undo part of that."""
+PRESUMPTION = 1.4
+"""The prior odds, for each party after the first, that browsing tells some of them apart."""
+BOLDNESS = 1.3
+"""Gaps are shrunk twice, by their prior and by doubt, and this undoes part of that."""
+FAINTEST, CLEAREST = 0.35, 0.55
+"""How much of the variance of the first scores party is taken to explain."""
 RATE = 0.1
 UPDATES = 8_000
 """River's budget for a round, in examples times parties."""
@@ -41,7 +46,7 @@ def train(counts: Sparse, regions: Ints, polled: Opinion, rounds: int) -> Leanin
     vectors, shares = unit(damped(counts)), polled.share
     views = [_view(vectors, power, regions, polled) for power in RARITY]
     evidence = float(np.logaddexp.reduce([found for _, found in views]) - np.log(len(views)))
-    if evidence <= 0:
+    if evidence + np.log(PRESUMPTION * (shares.shape[1] - 1)) <= 0:
         return Leaning(Logistic.blank(counts.shape[1], shares.shape[1]), evidence)
 
     directions = np.mean([weights for weights, _ in views], axis=0)
@@ -78,7 +83,9 @@ def _discriminant(scores: Floats, priors: Floats) -> Floats:
     """Log odds, as in Fisher's discriminant: what party explains is no longer noise."""
     scores, nation = BOLDNESS * (scores - scores.mean(0)), priors.mean(0)
     explained = (scores**2 @ nation).mean() / (len(nation) - 1)
-    return np.asarray(scores / (1 - min(explained, CLEAREST)))
+    # Few regions leave every habit in doubt, but some habit is political or we would not be here.
+    clarity = float(np.clip(explained, FAINTEST, CLEAREST))
+    return np.asarray(scores * np.sqrt(max(clarity / (explained + TINY), 1)) / (1 - clarity))
 
 
 def _em(

@@ -26,8 +26,6 @@ from hustings_models.logistic import Logistic
 from hustings_models.polls.average import Opinion, average
 from hustings_models.vocabulary import Vocabulary
 
-CONVINCING = np.log(2)
-"""The log Bayes factor below which the panel is not allowed to move the estimate."""
 GROWTH = 1.6
 """A young panel is trained again whenever its visits, or the regions polled, grow by this."""
 ADDS_NOTHING = (
@@ -52,8 +50,7 @@ class Best(Visits):
         )
         classifier = _with_priors(vocabulary, found.logistic, panel, polled)
         daily = for_days(classifier, panel.days)
-        convincing = found.evidence > CONVINCING
-        factor = gain(classifier, daily, panel.total, panel.days) if convincing else 0.0
+        factor = gain(classifier, daily, panel.total, panel.days) if found.rounds else 0.0
         return Fit(classifier, daily, gain=factor, evidence=found.evidence), {"all": found.rounds}
 
     def adjust(self, model: Model, panel: Panel, polled: Opinion) -> Model:
