@@ -41,20 +41,23 @@ def true_shares(folder: Path) -> pl.DataFrame | None:
 
 
 def errors(estimates: pl.DataFrame, truth: pl.DataFrame | None) -> list[str]:
-    """In points. Weekend bias is a weekend's error less that of the Friday and Monday around it."""
+    """In points. Weekend bias is the median weekend's error, less its Friday's and Monday's."""
     if truth is None:
         return [""] * 4
     both = estimates.join(truth, ["day", "region", "party"])
     both = both.with_columns(error=100 * (pl.col("share") - pl.col("truth")))
     error, weekday = pl.col("error"), pl.col("day").dt.weekday()
-    gap = error.filter(weekday > 5).mean() - error.filter(weekday.is_in([1, 5])).mean()
+    weeks = both.group_by("party", (pl.col("day") - pl.duration(days=1)).dt.week()).agg(
+        gap=error.filter(weekday > 5).mean() - error.filter(weekday.is_in([1, 5])).mean()
+    )
+    gaps = weeks.group_by("party").agg(pl.col("gap").median().abs())
     last = both.filter(pl.col("day") == pl.col("day").max())
     covered = "low" in both.columns and both["truth"].is_between(both["low"], both["high"]).mean()
     return [
         f"{last['error'].abs().mean():.2f}",
         f"{both['error'].abs().mean():.2f}",
         f"{covered:.0%}" if covered else "",
-        f"{both.group_by('party').agg(gap=gap.abs())['gap'].max():.2f}",
+        f"{gaps['gap'].max():.2f}",
     ]
 
 

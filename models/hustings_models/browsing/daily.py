@@ -24,7 +24,7 @@ def for_days(classifier: Classifier, days: Sequence[Counts]) -> Classifier:
     """The same weights, but a day of many visits says more than a day of one."""
     sizes = np.concatenate([lengths(damped(classifier.vocabulary.select(d.matrix))) for d in days])
     return replace(
-        classifier, usual_length=float(np.median(sizes[sizes > 0])) if sizes.any() else 1
+        classifier, usual_length=float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
     )
 
 
