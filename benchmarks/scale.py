@@ -53,7 +53,7 @@ def users_in(folder: Path) -> int:
 def tenfold(source: str, tenth: Path, whole: Path) -> None:
     (small, first), (large, second) = backtest(source, tenth), backtest(source, whole)
     print_table(HEADER, [first, second])
-    print(f"Ten times the input took {large.wall_s / small.wall_s:.1f} times as long.\n")
+    print(f"Ten times the users took {large.wall_s / small.wall_s:.1f} times as long.\n")
 
 
 def visits(size: float) -> None:
