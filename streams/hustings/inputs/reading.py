@@ -115,7 +115,7 @@ def tidy(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _composed(rows: pl.DataFrame) -> pl.DataFrame:
-    """macOS writes an accent as a character of its own. Joining is slow, so only those cells are."""
+    """macOS writes an accent as a character of its own. Only cells with one are normalised."""
     loose = rows.select(pl.col(sorted(ACCENTED.intersection(rows.columns))).str.contains(LOOSE))
     for cells in filter(pl.Series.any, loose):
         at, text = cells.arg_true(), rows[cells.name].clone()
