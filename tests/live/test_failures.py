@@ -5,7 +5,7 @@ from contextlib import closing
 from datetime import timedelta
 
 import aiokafka
-import faust
+from faust.tables import recovery
 from faust.transport import consumer
 from faust.transport.drivers import aiokafka as driver
 from kafka import KafkaAdminClient, TopicPartition
@@ -108,7 +108,7 @@ def test_the_private_parts_of_faust_are_as_fetches_py_expects():
     assert parameters(driver.AIOKafkaConsumerThread._create_worker_consumer) == ["transport"]
     assert "self._getmany(" in inspect.getsource(consumer.Consumer._wait_next_records)
     assert "self._read_offset" in inspect.getsource(consumer.Consumer._drain_messages)
-    assert "consumer.perform_seek()" in inspect.getsource(faust.tables.recovery)
+    assert "consumer.perform_seek()" in inspect.getsource(recovery)
     start = inspect.getsource(aiokafka.AIOKafkaConsumer.start)
     assert "self._fetch_max_wait_ms" in start
     assert "self._isolation_level" in start

@@ -15,7 +15,7 @@ def test_a_late_poll_and_a_new_roster_apply_from_the_first_open_day_in_replays_t
     unchanged = estimates(live.results("backtest", *live.inputs).folder)
     day = campaign.start + timedelta(1)
     before, after = live.split(day)
-    posts = pl.read_ndjson(live.files.posts[0])
+    posts = pl.read_ndjson(live.files.posts[0], infer_schema_length=None)
     early = pl.col("created_at").str.to_datetime(time_zone="UTC") < Calendar.of(campaign).end(day)
     posts.filter(early).write_ndjson(folder / "a.jsonl")
     posts.filter(~early).write_ndjson(folder / "b.jsonl")

@@ -105,9 +105,9 @@ class LiveResults:
                 self._client = self._client or topics.consumer()
                 self._positions = {s.name: position(s, self._client) for s in self._streams}
                 self._positions_at = monotonic() + LAG_EVERY_S
-            except KafkaError as error:
+            except KafkaError:
                 self._positions = {
-                    s.name: {"waiting": surroundings.outage(error)} for s in self._streams
+                    s.name: {"waiting": "Kafka cannot be reached."} for s in self._streams
                 }
                 self._positions_at = monotonic() + topics.PATIENCE_S
         return self._positions
