@@ -217,7 +217,7 @@ def chaos(scenario: Scenario, faults: list[str], folder: Path, seed: int = 0) ->
         run, struck = Chaos(folder, kafka, redis, seed), Counter()
         stack.callback(run.client.close)
         stack.callback(lambda: [worker.kill() for worker in run.workers])
-        publish(run.campaign, {}, partitions=4)
+        publish(run.campaign, {}, partitions=9)
         for _ in range(WORKERS):
             run.hire()
         wait_until(lambda: all(worker.partitions() for worker in run.workers), "the workers")

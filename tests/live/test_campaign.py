@@ -17,7 +17,7 @@ from services import free_port
 
 def test_two_workers_give_the_backtests_results_in_the_export_and_in_the_topics(begin):
     live = begin(("posts", "visits"), candidates=5, posts_per_day=0.6, poll_every=2)
-    live.publish(*live.inputs, "--partitions", 3, "--finish")
+    live.publish(*live.inputs, "--partitions", 5, "--finish")
     workers = [live.start("--exit-when-done") for _ in range(2)]
     for worker in workers:
         live.ends(worker)

@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import timedelta
 
 import aiokafka
+from aiokafka.consumer import fetcher
 from faust.tables import recovery
 from faust.transport import consumer
 from faust.transport.drivers import aiokafka as driver
@@ -109,6 +110,7 @@ def test_the_private_parts_of_faust_are_as_fetches_py_expects():
     assert "self._getmany(" in inspect.getsource(consumer.Consumer._wait_next_records)
     assert "self._read_offset" in inspect.getsource(consumer.Consumer._drain_messages)
     assert "consumer.perform_seek()" in inspect.getsource(recovery)
+    assert parameters(fetcher.PartitionRecords._consumer_record) == ["tp", "record"]
     start = inspect.getsource(aiokafka.AIOKafkaConsumer.start)
     assert "self._fetch_max_wait_ms" in start
     assert "self._isolation_level" in start

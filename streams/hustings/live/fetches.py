@@ -1,4 +1,4 @@
-"""The only code that reaches into Faust's private parts. A test fails if those change.
+"""The only code that reaches into private parts of Faust and aiokafka. A test guards them.
 
 Faust hands an agent one event at a time, which caps a worker at about 7,000 a second. This
 consumer hands over each fetch as one message, and starts from the offsets in Redis.
@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, cast
 
 from aiokafka import TopicPartition
+from aiokafka.consumer.fetcher import PartitionRecords
 from aiokafka.errors import KafkaError
 from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer, Transport
 from faust.types import TP, ConsumerMessage
@@ -162,6 +163,14 @@ class FetchConsumer(Consumer):
 
 
 def use_whole_fetches(app: Any) -> FetchConsumer:
+    wrap = PartitionRecords._consumer_record
+
+    def consumer_record(self: Any, tp: TP, record: Any) -> Any:
+        """Wrapping a record takes aiokafka longer than parsing it, and only tables need it."""
+        return wrap(self, tp, record) if tp.topic.endswith("-changelog") else record
+
+    PartitionRecords._consumer_record = consumer_record
+
     class FetchTransport(Transport):
         Consumer = FetchConsumer
 

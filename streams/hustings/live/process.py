@@ -1,6 +1,7 @@
 """The worker as a process: it waits for its servers, logs, stops on a signal, and starts over."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -50,6 +51,9 @@ def work(
     if not name:
         check_subscribers(campaign)
     _log_as_json()
+    # A fetch is tens of thousands of short-lived objects, which would set off full collections.
+    gc.freeze()
+    gc.set_threshold(200_000)
     worker = Worker(campaign, name, key)
     monitor = Monitor(worker, metrics)
     if not (run_id := _prepare(campaign, name, key, rebuild)):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 from redis import RedisCluster
@@ -19,7 +20,8 @@ from hustings.results.gather import settings
 from hustings.store import Change, Fenced, codec
 from hustings.store.redis import RedisStore, connect
 
-MOST_SHARDS = 16
+PARTITIONS_PER_SHARD = 4
+"""Each shard adds a fixed cost to every seal, so a run has fewer shards than partitions."""
 FREE_SETTINGS = "alerts", "events", "map", "keep_days", "roster", "polls", "regions"
 """These can change under a run without making its state wrong."""
 REPLAY = "Replay beside it with `hustings worker --run NAME`, or start again with `--rebuild`"
@@ -36,6 +38,7 @@ class Charter:
     """As JSON, without its subscribers."""
     check: int
     topics: dict[str, Layout]
+    partitions_per_shard: int = PARTITIONS_PER_SHARD
 
 
 class Run:
@@ -78,7 +81,8 @@ class Run:
 
     def streams(self, key: str | None = None) -> dict[SourceName, Stream]:
         """Without the key they can be read, but no user can be looked up."""
-        counts = {kind: layout.partitions for kind, layout in self.charter(key).topics.items()}
+        charter = self.charter(key)
+        counts = {kind: layout.partitions for kind, layout in charter.topics.items()}
         return {
             name: Stream(
                 self.campaign,
@@ -86,7 +90,7 @@ class Run:
                 self.store,
                 key or os.urandom(16).hex(),
                 counts[name],
-                min(counts[name], MOST_SHARDS),
+                ceil(counts[name] / charter.partitions_per_shard),
             )
             for name in self.campaign.sources
         }
