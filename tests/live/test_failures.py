@@ -86,8 +86,10 @@ def test_a_wrong_key_or_changed_settings_are_refused(begin, monkeypatch):
     live.cli("status", live.variant("name =", "keep_days = 5\nname ="))
     monkeypatch.setenv("HUSTINGS_KEY", "another")
     assert "is not the key" in live.finish(status=2)
+    assert "is not the key" in live.finish("--rebuild", status=2)
     monkeypatch.delenv("HUSTINGS_KEY")
     assert "has no default" in live.finish(status=2)
+    assert "has no default" in live.cli("publish", live.folder, *live.inputs, status=2).err
 
 
 def test_a_command_without_its_server_says_so_in_one_line(begin, monkeypatch):

@@ -81,17 +81,23 @@ def build(
         if done:
             stop(None)
 
+    async def watch_kafka() -> None:
+        if worker.holdings and not await consumer.answers():
+            await call(worker.interrupt)
+
     async def show_lag() -> None:
         if worker.holdings and worker.offsets and not app.rebalancing:
             await consumer.publish_offsets(worker.offsets)
 
     async def revoked(*_: Any, **__: Any) -> None:
         await call(worker.assign, None)
+        consumer.rewind()
 
     async def assigned(_: Any, /, *arguments: Any, **__: Any) -> None:
         await call(worker.assign, [(kinds[t], number) for t, number in arguments[0] if t in kinds])
 
     app.timer(TICK_S)(seal_and_train)
+    app.timer(1.0)(watch_kafka)
     app.timer(2.0)(show_lag)
     app.on_partitions_revoked.connect(revoked, weak=False)
     app.on_partitions_assigned.connect(assigned, weak=False)

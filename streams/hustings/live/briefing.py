@@ -43,13 +43,14 @@ class Briefing:
         if forgets := [m for m in map(control, records) if isinstance(m, Forget)]:
             # Stop new events first. The offset moves on only when the erasing is done.
             self._commit(replace(self.context, forgotten=context.forgotten, check=context.check))
-            for name, stream in self._streams.items():
-                users = [forget.users[name] for forget in forgets if name in forget.users]
-                erase(stream, np.array(users, np.uint64))
+            with self._run.alone():
+                for name, stream in self._streams.items():
+                    users = [forget.users[name] for forget in forgets if name in forget.users]
+                    erase(stream, np.array(users, np.uint64))
         self._commit(context)
 
     def watch_roster(self) -> None:
-        """Announce the roster file whenever it differs from the latest roster in the topic."""
+        """Announce the roster file when it changes."""
         file = self._run.campaign.roster
         if self._run.name or not file or not file.exists():
             return
@@ -60,7 +61,9 @@ class Briefing:
             except InputError as error:
                 log.error("the roster stays as it was", cause=str(error))
             else:
-                if not roster.equals(self.context.roster()):
+                # At a first look, an earlier roster is a stale copy and not a change of mind.
+                rosters = list(self.context.rosters.values())
+                if not any(map(roster.equals, rosters[-1:] if self._roster_saved else rosters)):
                     log.info("roster announced", accounts=len(roster))
                     self._sender.control("polls", Roster.of(roster))
                     self._sender.flush()

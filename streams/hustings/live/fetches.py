@@ -4,6 +4,7 @@ Faust hands an agent one event at a time, which caps a worker at about 7,000 a s
 consumer hands over each fetch as one message, and starts from the offsets in Redis.
 """
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from typing import Any, cast
@@ -18,6 +19,7 @@ from hustings.errors import HustingsError
 from hustings.live.holdings import Fetch, Place
 from hustings.live.topics import out_of_reach
 
+ANSWER_S = 5
 POLL_S = 0.05
 """The longest wait for records. Faust's 1.5 s holds up a partition that has just been resumed."""
 
@@ -65,7 +67,9 @@ class FetchConsumer(Consumer):
             place = self.places.get(tp.topic, ""), tp.partition
             if tp.topic not in self.places:
                 fetchable.add(tp)
-            elif place in wanted and (place in self._next or await self._go(tp, wanted[place])):
+            elif place not in wanted:
+                self.ends.pop(place, None)
+            elif place in self._next or await self._go(tp, wanted[place]):
                 self._next.setdefault(place, wanted[place])
                 fetchable.add(tp)
         if not fetchable:
@@ -125,8 +129,25 @@ class FetchConsumer(Consumer):
         """Only so that Kafka's own tools show the lag. Nothing resumes from them."""
         names = {kind: name for name, kind in self.places.items()}
         commit = {TopicPartition(names[kind], n): offset for (kind, n), offset in offsets.items()}
-        with suppress(KafkaError):
-            await self._thread.call_thread(self._thread._ensure_consumer().commit, commit)
+
+        async def send() -> None:
+            await asyncio.wait_for(self._thread._ensure_consumer().commit(commit), ANSWER_S)
+
+        with suppress(KafkaError, TimeoutError):
+            await self._thread.call_thread(send)
+
+    async def answers(self) -> bool:
+        """Whether the brokers of this worker's partitions do. A fetch just waits for them."""
+
+        async def ask() -> None:
+            client = self._thread._ensure_consumer()
+            await asyncio.wait_for(client.end_offsets(list(client.assignment())), ANSWER_S)
+
+        try:
+            await self._thread.call_thread(ask)
+        except (KafkaError, TimeoutError):
+            return False
+        return True
 
     def _note_end(self, tp: TP, place: Place) -> None:
         subscription = self._thread._ensure_consumer()._subscription.subscription

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from hustings.campaign import Campaign
-from hustings.engine.erase import erase, rewrite
+from hustings.engine.context import Context
+from hustings.engine.erase import erase
 from hustings.engine.fold import fold, settle
 from hustings.engine.open_days import OpenRows
-from hustings.engine.pseudonyms import Pseudonyms, fingerprint
+from hustings.engine.pseudonyms import USER_COLUMN, Pseudonyms, fingerprint
 from hustings.engine.rows import no_rows
 from hustings.engine.state import CONTEXT
 from hustings.engine.stream import Stream
@@ -22,7 +23,7 @@ from hustings.live.replay import recorded_context
 from hustings.live.run import Run, runs
 from hustings.live.sender import Sender
 from hustings.results import people
-from hustings.store import Change
+from hustings.store import Change, Store, rewrite
 from hustings_models.counts import History
 
 
@@ -50,20 +51,22 @@ def forget(campaign: Campaign, user: str) -> None:
     key = surroundings.key()
     if not user.strip():
         raise InputError("name the user to forget")
-    message = Forget({s: Pseudonyms(key, s).one(user) for s in campaign.sources}, fingerprint(key))
+    users = {source: Pseudonyms(key, source).one(user) for source in USER_COLUMN}
+    message = Forget(users, fingerprint(key))
     with surroundings.reaching():
-        stored = runs(campaign, key)
+        stored = {run: run.streams(key) for run in runs(campaign)}
         topics.require(campaign)
         recorded_context(campaign).require_key(key)
         with closing(Sender(campaign)) as sender:
             sender.control("polls", message)
             sender.flush()
-        for streams in stored:
-            first = next(iter(streams.values()))
-            rewrite(first, CONTEXT, partial(_noted, first, message))
-            for name, stream in streams.items():
-                erase(stream, np.array([message.users[name]], np.uint64))
+        for run, streams in stored.items():
+            with run.alone():
+                rewrite(run.store, CONTEXT, partial(_noted, run.store, message))
+                for name, stream in streams.items():
+                    erase(stream, np.array([users[name]], np.uint64))
 
 
-def _noted(stream: Stream, message: Forget) -> Change:
-    return stream.context().with_forgotten(message.users, message.check).change()
+def _noted(store: Store, message: Forget, slot: str) -> Change:
+    context = store.get(slot, "context", Context) or Context()
+    return context.with_forgotten(message.users, message.check).change()

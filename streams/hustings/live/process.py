@@ -24,6 +24,7 @@ from hustings.inputs import read_roster
 from hustings.live import surroundings, topics
 from hustings.live.app import build
 from hustings.live.metrics import Monitor
+from hustings.live.replay import recorded_context
 from hustings.live.run import Run
 from hustings.live.worker import Worker
 from hustings.store import Fenced
@@ -78,6 +79,8 @@ def _prepare(campaign: Campaign, name: str | None, key: str, rebuild: bool) -> s
             run, layouts = Run(campaign, name), topics.layouts(campaign)
             run.refuse_eviction()
             if layouts.keys() >= {*campaign.sources, *topics.SINGLE}:
+                Run(campaign).require_key(key)
+                recorded_context(campaign).require_key(key)
                 if rebuild:
                     topics.require_whole(campaign)
                     run.drop()

@@ -1,7 +1,6 @@
 """Publishes files: the polls and the roster first, then the events in time order."""
 
 import heapq
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -19,7 +18,7 @@ from hustings.errors import InputError
 from hustings.hashing import keyed64
 from hustings.inputs import encode_polls, read_events, read_polls, read_roster
 from hustings.inputs.batch import Batch
-from hustings.live import topics
+from hustings.live import surroundings, topics
 from hustings.live.archive import archived_feed, archived_polls
 from hustings.live.control import Roster, control
 from hustings.live.feed import Feed
@@ -55,8 +54,8 @@ def publish(
 ) -> dict[SourceName, int]:
     """Everything is read before anything is sent, so an unusable file leaves the topics alone."""
     check_sources(campaign, inputs)
-    if speed is not None and speed <= 0:
-        raise InputError("--speed must be above 0")
+    if speed is not None and not 0 < speed <= 1e9:
+        raise InputError("--speed must be above 0, and at most a billion")
     calendar = Calendar.of(campaign)
     roster = read_roster(campaign) if campaign.roster else None
     poll_batches = [read_polls(file, campaign) for file in filter(None, [campaign.polls, *polls])]
@@ -136,10 +135,10 @@ def _by_day(
 
 def _without_trace(visits: pl.DataFrame) -> pl.DataFrame:
     """A derived id hashes the whole address. Keyed, it cannot confirm a guess at the path."""
-    key = os.environ.get("HUSTINGS_KEY")
-    if not key:
+    if not visits["id"].has_nulls():
         return visits
-    return visits.with_columns(digest=keyed64(pl.col("digest").cast(pl.String), f"id:{key}"))
+    digest = keyed64(pl.col("digest").cast(pl.String), f"id:{surroundings.key()}")
+    return visits.with_columns(digest=digest)
 
 
 def _send(

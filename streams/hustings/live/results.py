@@ -1,7 +1,6 @@
 """A live run's results, for `export` and the dashboard."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
@@ -44,11 +43,6 @@ def _rejected(campaign: Campaign) -> Iterator[Reject]:
             if record.key not in seen:
                 seen.add(record.key)
                 yield msgspec.json.decode(record.value, type=Reject)
-
-
-def live_results(campaign: Campaign) -> Results:
-    with closing(LiveResults(campaign)) as live:
-        return live.read()
 
 
 class LiveResults:

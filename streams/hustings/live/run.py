@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
 from redis import RedisCluster
+from redis.exceptions import LockNotOwnedError
 
 from hustings.campaign import NAME_PATTERN, Campaign, SourceName
 from hustings.engine.pseudonyms import fingerprint
@@ -17,11 +19,12 @@ from hustings.errors import HustingsError, InputError
 from hustings.live.surroundings import redis_url
 from hustings.live.topics import Layout
 from hustings.results.gather import settings
-from hustings.store import Change, Fenced, codec
+from hustings.store import Change, codec, rewrite
 from hustings.store.redis import RedisStore, connect
 
 PARTITIONS_PER_SHARD = 4
 """Each shard adds a fixed cost to every seal, so a run has fewer shards than partitions."""
+LONGEST_ALONE_S = 60
 FREE_SETTINGS = "alerts", "events", "map", "keep_days", "roster", "polls", "regions"
 """These can change under a run without making its state wrong."""
 REPLAY = "Replay beside it with `hustings worker --run NAME`, or start again with `--rebuild`"
@@ -72,8 +75,8 @@ class Run:
             raise NotStarted(f"{self.id} has no state in Redis: start `hustings worker`")
         if charter.format > codec.FORMAT:
             raise InputError(f"{self.id} was stored by a later release of Hustings: upgrade")
-        if key is not None and fingerprint(key) != charter.check:
-            raise InputError(f"HUSTINGS_KEY is not the key that {self.id} was started with")
+        if key is not None:
+            self.require_key(key)
         stored = _binding(Campaign.from_json(charter.campaign))
         if changed := ", ".join(_differences(stored, _binding(self.campaign))):
             raise InputError(f"{self.id} was started with other settings ({changed}). {REPLAY}")
@@ -95,19 +98,30 @@ class Run:
             for name in self.campaign.sources
         }
 
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keeps workers from taking their slots back, or they and the caller would fence each
+        other for ever. Nothing depends on it for safety, so it may expire."""
+        lock = self.store.client.lock(self.store.key("lock", "alone"), timeout=LONGEST_ALONE_S)
+        with suppress(LockNotOwnedError), lock:
+            yield
+
+    def is_busy(self) -> bool:
+        return bool(self.store.client.exists(self.store.key("lock", "alone")))
+
     def drop(self) -> None:
         """Delete all but the record of what subscribers have been sent. Fences every worker."""
         pattern = re.compile(rf":((?:posts|visits)(?:\.[ps]\d+)?|{COMBINED}|{CONTEXT})}}:")
         keys = self.store.client.scan_iter(self.store.key("*", "*"), count=1000)
         slots = {found[1] for key in keys if (found := pattern.search(key.decode()))}
-        for slot in [*sorted(slots, reverse=True), "run"]:
-            while True:
-                lease = self.store.claim(slot)
-                try:
-                    self.store.commit(lease, Change(delete=self.store.keys(slot)))
-                    break
-                except Fenced:
-                    continue
+        with self.alone():
+            for slot in [*sorted(slots, reverse=True), "run"]:
+                rewrite(self.store, slot, lambda slot: Change(delete=self.store.keys(slot)))
+
+    def require_key(self, key: str) -> None:
+        charter = self.store.get("run", "charter", Charter)
+        if charter and fingerprint(key) != charter.check:
+            raise InputError(f"HUSTINGS_KEY is not the key that {self.id} was started with")
 
     def refuse_eviction(self) -> None:
         client = self.store.client
@@ -124,14 +138,14 @@ class Run:
                 )
 
 
-def runs(campaign: Campaign, key: str) -> list[dict[SourceName, Stream]]:
-    """The streams of the live run and of every replay, each under its own settings."""
+def runs(campaign: Campaign) -> list[Run]:
+    """The live run and every replay, each under its own settings."""
     client, found = Run(campaign).store.client, []
     pattern = re.compile(rf"hustings:{{{campaign.name}(?:\.([\w-]+))?:run}}:charter")
     for stored in client.scan_iter(f"hustings:{{{campaign.name}*:run}}:charter", count=1000):
         if named := pattern.fullmatch(stored.decode()):
             charter = codec.decode(client.get(stored), Charter)
-            found.append(Run(Campaign.from_json(charter.campaign), named[1]).streams(key))
+            found.append(Run(Campaign.from_json(charter.campaign), named[1]))
     return found
 
 

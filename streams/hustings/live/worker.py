@@ -67,7 +67,14 @@ class Worker:
             log.warning("paused", cause=outage(error), seconds=self._wait_s)
             self._pause(self._wait_s)
             self._disconnect()
+        except Exception:
+            self.assign(None)  # what is held may be half changed, and must never be committed
+            raise
         return None
+
+    def interrupt(self) -> None:
+        """Kafka does not answer. Starting afresh keeps the outage from passing for idleness."""
+        self._pause(0)
 
     def finished(self, holdings: Holdings, caught_up: Collection[Place]) -> bool:
         return holdings.finish(caught_up) and all(c.is_done() for c in self._couriers.values())
@@ -78,6 +85,8 @@ class Worker:
 
     def _take_up(self, assigned: Collection[Place]) -> Holdings:
         run = self._run = self._run or Run(self.campaign, self._name)
+        if run.is_busy():
+            raise Fenced("everything")
         run.begin(self._key, topics.require(self.campaign))
         self._sender = self._sender or Sender(self.campaign, patience_s=10)
         holdings = Holdings(run, self._key, assigned, self._sender)

@@ -1,6 +1,7 @@
 """Where a run keeps its state: values and lists, in slots that each have one writer."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -30,6 +31,7 @@ class Change:
     """Plain text for other programs to read, by key and field."""
     delete_fields: Mapping[str, Sequence[str]] = field(default_factory=dict)
     expire_s: Mapping[str, int] = field(default_factory=dict)
+    """For keys that have no expiry yet."""
 
 
 class Store(Protocol):
@@ -48,3 +50,11 @@ class Store(Protocol):
 
     def commit(self, lease: Lease, change: Change) -> None:
         """Apply the change, or raise `Fenced`."""
+
+
+def rewrite(store: Store, slot: str, change: Callable[[str], Change]) -> None:
+    """Take a slot from its writer for one change, which is worked out once the slot is ours."""
+    while True:
+        lease = store.claim(slot)
+        with suppress(Fenced):
+            return store.commit(lease, change(slot))

@@ -103,4 +103,4 @@ def _commands(change: Change) -> Iterator[tuple[str, str, list[Any]]]:
         if fields:
             yield "HSET", key, list(chain.from_iterable(fields.items()))
     for key, seconds in change.expire_s.items():
-        yield "EXPIRE", key, [seconds]
+        yield "EXPIRE", key, [seconds, "NX"]
