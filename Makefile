@@ -14,7 +14,8 @@ demo: .venv/installed ## Simulate a campaign, run it and show the result
 	$(BIN)/hustings demo $(ARGS)
 
 test: lint ## Lint, types and every test, with Kafka and Redis started if they are down
-	$(BIN)/pytest -ra $(ARGS)
+	@$(PYTHON) -m services start || echo "The tests that need these servers will be skipped." >&2
+	$(BIN)/pytest -ra --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev ## Style, format, types and the direction of imports
 	$(BIN)/ruff check
