@@ -139,3 +139,14 @@ def test_the_limits_of_one_record(campaign):
 def test_any_small_table(write):
     table = read_table(write("Words\n\nTerm;Score\n good ;1,5\n"))
     assert table.to_dicts() == [{"term": "good", "score": "1,5"}]
+
+
+def test_the_files_that_a_folder_passes_over_are_reported(read, write):
+    write(PLAIN, "days/monday.csv")
+    got = read("visits", write(PLAIN, "days/tuesday.txt").parent)
+    assert len(got.rows) == 2 and "not read (1), such as tuesday.txt" in got.notes
+
+
+def test_json_may_be_nested_500_deep(read):
+    post = '{"author":"a","created_at":"2024-10-01T12:00:00Z","text":"x","extra":%s}'
+    assert len(read("posts", [post % ("[" * 500 + "]" * 500)]).rows) == 1

@@ -100,3 +100,23 @@ def test_mastodons_stream_edits_and_deletes(convert):
 def test_a_saved_timeline_is_a_list(read, indent):
     got = read("posts", json.dumps([status(), status(id="82")], indent=indent))
     assert got.records["id"].to_list() == ["81", "82"]
+
+
+def test_mastodons_lists_and_quotes_keep_their_words_apart(read):
+    markup = "<ul><li>Buses</li><li>Trams</li></ul><blockquote>Fares</blockquote><p>A<br />B</p>"
+    assert read("posts", [status(content=markup)]).rows[0]["text"].split() == [
+        *("Buses", "Trams", "Fares", "A", "B")
+    ]
+
+
+def test_notifications_and_direct_messages_are_no_posts(read):
+    follow = {"id": "9", "type": "follow", "created_at": NOON.isoformat(), "account": {"acct": "a"}}
+    filters = {"stream": ["user"], "event": "filters_changed"}
+    got = read("posts", [follow, filters, status(id="7", visibility="direct"), status()])
+    assert (got.records["id"].to_list(), got.rejected) == (["81"], [])
+
+
+def test_mastodons_searches_and_threads(read):
+    search = {"accounts": [], "statuses": [status(id="1")], "hashtags": []}
+    thread = {"ancestors": [status(id="2")], "descendants": [status(id="3")]}
+    assert read("posts", [search, thread]).records["id"].to_list() == ["1", "2", "3"]

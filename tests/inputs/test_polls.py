@@ -1,6 +1,7 @@
 from datetime import date
 
 import pytest
+from msgspec.structs import replace
 
 from hustings.errors import InputError
 from hustings.inputs import decode_polls, encode_polls, read_polls
@@ -156,3 +157,44 @@ def test_polls_survive_the_topic_among_junk(long, campaign):
 def test_without_a_campaign_convert_finds_the_parties(convert):
     (poll,) = convert("polls", "region,end,sample_size,Red,Blue\nN,2016-10-03,90,46,44\n").rows
     assert (poll["region"], poll["sample_size"], poll["Red"], poll["Blue"]) == ("N", 90, 46, 44)
+
+
+NOMINEES = "ORR,Orr,Ben Orr,44", "VALE,Vale,Ada Vale,46"
+STAND_IN = "ORR,Orr,Ben Orr,50", "VALE,Finch,Cy Finch,30"
+
+
+def published(*questions):
+    """Some of FiveThirtyEight's own columns. A question is its poll, two flags and its answers."""
+    header = "poll_id,pollster,state,end_date,question_id,subpopulation,ranked_choice_reallocated"
+    return f"{header},party,answer,candidate_name,pct\n" + "".join(
+        f"{poll},P{poll},,10/3/16,{number},{subpopulation},{reallocated},{answer}\n"
+        for number, (poll, subpopulation, reallocated, answers) in enumerate(questions)
+        for answer in answers
+    )
+
+
+def test_another_candidate_of_the_party_is_not_its_nominee(wide):
+    others = [(poll, "", "false", STAND_IN) for poll in range(12)]
+    batch = wide(published(*others, (1, "", "false", NOMINEES)))
+    assert (batch.records["shares"].to_list(), batch.rejected) == ([[46, 44]], ())
+    assert batch.skipped == {"question about other candidates": 12}
+
+
+def test_a_party_label_serves_where_no_answer_names_the_party(wide):
+    second = "ORR,Orr,Ben Orr,44", "VALE,Lark,Di Lark,46"
+    batch = wide(published((1, "", "false", STAND_IN), (2, "", "false", second)))
+    assert batch.records["shares"].to_list() == [[30, 50], [46, 44]]
+    assert "Finch and Lark were both counted for vale" in batch.notes[0]
+
+
+def test_a_subpopulation_or_a_later_round_does_not_stand_for_the_voters(wide):
+    skewed = "ORR,Orr,Ben Orr,10", "VALE,Vale,Ada Vale,90"
+    questions = (1, "d", "false", skewed), (2, "", "true", skewed), (2, "", "false", NOMINEES)
+    assert wide(published(*questions)).records["shares"].to_list() == [[46, 44]]
+
+
+@pytest.mark.parametrize("end", ["2016-10-03T00:00:00Z", "2016-10-03 00:00:00+00:00"])
+def test_a_date_written_as_midnight_utc_keeps_its_day_in_america(write, campaign, end):
+    western = replace(campaign(), timezone="America/New_York")
+    batch = read_polls(write(f"end,vale,orr\n{end},46,44\n"), western)
+    assert batch.records["end"].to_list() == [date(2016, 10, 3)]

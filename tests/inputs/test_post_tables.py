@@ -89,3 +89,15 @@ def test_the_campaign_names_columns(read, campaign):
     using = campaign('[inputs.posts]\nauthor = "Wer"\ntext = "Was"\ncreated_at = "Wann"')
     got = read("posts", f"Wer,Wann,Was,text\nkit,{T},Busse,other\n", using)
     assert got.records.select("author", "text").rows() == [("kit", "Busse")]
+
+
+def test_rs_missing_ids_merge_neither_authors_nor_posts(convert):
+    rows = f"NA,NA,kit,{T},a\nNA,NA,kit,{T},b\nNA,NA,lou,{T},c\n"
+    got = convert("posts", "id,user_id,screen_name,created_at,text\n" + rows)
+    assert [post["author"] for post in got.rows] == ["kit", "kit", "lou"]
+
+
+def test_ids_that_javascript_rounded_drop_no_post(convert):
+    rows = "".join(f"18411300223344{n // 2 + 551}00,5,{T},{n}\n" for n in range(20))
+    got = convert("posts", HEADER + rows)
+    assert len(got.rows) == 20 and "id: every long id ends in zeros" in got.err

@@ -1,3 +1,8 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -78,3 +83,19 @@ def test_a_naive_time_is_in_the_stated_zone_or_a_message_names_one(read, campaig
 
 def test_date_and_time_in_columns_of_their_own(read):
     assert read("visits", "user,date,time,url\n7,2024-10-01,14:00,a.org\n").rows[0]["time"] == NOON
+
+
+def test_xs_times_on_a_computer_set_to_german(write, tmp_path):
+    build = ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", str(tmp_path / "de_DE")]
+    if not shutil.which("localedef") or subprocess.run(build, check=False).returncode:
+        pytest.skip("the German locale cannot be built here")
+    program = (
+        "import calendar, locale, hustings.cli; locale.setlocale(locale.LC_TIME, '');"
+        "assert calendar.month_abbr[10] == 'Okt'; hustings.cli.main()"
+    )
+    file = write(table("Tue Oct 01 12:00:00 +0000 2024", "1 October 2024 12:00 UTC"))
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program, "convert", "posts", file],
+        env=os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE"},
+    )
+    assert json.loads(printed)["created_at"] == "2024-10-01T12:00:00Z"

@@ -121,3 +121,10 @@ def test_a_cut_line_spoils_no_other(read):
 def test_a_bad_post_spoils_no_other_on_its_page(read):
     got = read("posts", [{"data": [v2(text=7), v2(id="82")]}])
     assert ([post["id"] for post in got.rows], len(got.rejected)) == (["82"], 1)
+
+
+def test_accounts_that_are_gone_are_counted_in_a_message(read):
+    newer = {"data": {"user_suspend": {"user": {"id": "5"}, "event_at": T}}}
+    got = read("posts", [v1(), newer, {"user_delete": {"id": 5, "timestamp_ms": "1"}}])
+    assert (len(got.rows), got.rejected) == (1, [])
+    assert "`hustings forget` removes its posts (2)" in got.notes

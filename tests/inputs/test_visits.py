@@ -139,3 +139,11 @@ def test_snowplows_own_tsv_and_json(read):
     (visit,) = read("visits", "\t".join(cells.values())).rows
     assert (visit["user"], visit["time"], visit["host"]) == ("u", NOON, "a.org")
     assert read("visits", [{name: cells[at] for name, at in names.items()}]).rows == [visit]
+
+
+@pytest.mark.parametrize("empty", ["NA", "NULL", "\\N"])
+def test_a_word_for_an_empty_cell_is_no_panelist_and_no_id(convert, empty):
+    rows = f"{empty},7,{T},a.org\n{empty},7,{T},b.org\n1,{empty},{T},c.org\n"
+    got = convert("visits", "id,user,time,url\n" + rows)
+    assert [visit["url"] for visit in got.rows] == ["a.org", "b.org"]
+    assert "line 4: missing field: user" in got.err

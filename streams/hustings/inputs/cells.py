@@ -16,6 +16,10 @@ MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"]
 LOST_DIGITS = "an id lost digits"
 SPREADSHEET = "probably rounded by a spreadsheet; export the column as text"
 SPREADSHEET_DIGITS = 15
+DOUBLE_DIGITS = 17
+FEWEST_IDS_TO_JUDGE = 10
+NULL_WORD = r"^(?:NA|N/A|#N/A|NaN|nan|NULL|null|None|\\N)$"
+"""How R, pandas, spreadsheets and databases write an empty cell."""
 FEW_ROWS = 300
 """Below this, looking for repeats takes longer than converting them."""
 EXPONENT = r"^[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$"
@@ -48,23 +52,33 @@ def is_blank(values: pl.Series) -> bool:
     return values.null_count() == len(values)
 
 
-def ids(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+def ids(values: pl.Series, in_table: bool = False) -> tuple[pl.Series, pl.Series]:
     """The ids, and which of them were written with an exponent and so are null."""
-    odd = values.str.contains(rf"{EXPONENT}|^[0-9]+\.0$")
+    odd = values.str.contains(rf"{EXPONENT}|^[0-9]+\.0$|{NULL_WORD}")
     if not odd.any():
         return values, odd
+    if in_table:
+        values = values.set(values.str.contains(NULL_WORD).fill_null(False), None)
     lost = values.str.contains(rf"{EXPONENT}|^[0-9]{{17,}}\.0$").fill_null(False)
     return values.str.replace(r"^([0-9]+)\.0$", "$1").set(lost, None), lost
 
 
 def rounded(values: pl.Series) -> pl.Series | None:
-    """The long ids, if they all end in the zeros that a spreadsheet leaves."""
+    """The long ids, if they all end in the zeros that a spreadsheet or JavaScript leaves."""
     long = values.str.len_bytes().is_between(SPREADSHEET_DIGITS + 3, 20)
     if long.sum() < 2:
         return None
     long &= values.str.contains("^[0-9]+$")
-    zeros = values.filter(long).str.contains(rf"^[0-9]{{{SPREADSHEET_DIGITS}}}0+$")
-    return long.fill_null(False) if len(zeros) > 1 and zeros.all() else None
+    numbers = values.filter(long)
+
+    def keep_only(digits: int) -> bool:
+        return numbers.str.contains(rf"^[0-9]{{{digits}}}0+$").all()
+
+    if len(numbers) < 2 or not keep_only(DOUBLE_DIGITS):
+        return None
+    # A few true ids may each end in a zero or two by chance.
+    certain = keep_only(SPREADSHEET_DIGITS) or numbers.n_unique() >= FEWEST_IDS_TO_JUDGE
+    return long.fill_null(False) if certain else None
 
 
 def number(text: str, whole: bool = False) -> float | None:

@@ -15,7 +15,7 @@ from hustings.inputs import posts, visits
 from hustings.inputs.batch import POSTS, TIME, VISITS, Batch
 from hustings.inputs.chunks import Chunk, Lines, chunks
 from hustings.inputs.columns import Layout, key
-from hustings.inputs.files import files_in, name_of
+from hustings.inputs.files import SUFFIXES, files_in, name_of
 from hustings.inputs.formats.canonical import Post, Visit
 from hustings.inputs.hosts import address
 from hustings.inputs.ledger import LINE, Ledger, Place, Totals
@@ -73,7 +73,11 @@ def stream_events(
     kind = _kind(source, settings)
     for given in inputs:
         whole = Totals(_name(given))
-        for file in _files(given, source):
+        files, others = _files(given, source)
+        if others:
+            note = f"{whole.name}: files without a data suffix were not read ({len(others):,})"
+            yield Batch(kind.schema.to_frame(), notes=(f"{note}, such as {others[0].name}",))
+        for file in files:
             totals = Totals(_name(file))
             for batch in _read(kind, file, campaign):
                 totals.add(batch)
@@ -122,10 +126,13 @@ def _name(given: Input) -> str:
     return name_of(given) if isinstance(given, Path) else "the data frame"
 
 
-def _files(given: Input, source: SourceName) -> Sequence[Input]:
-    if isinstance(given, pl.DataFrame):
-        return [given]
-    return files_in(given / source if (given / source).is_dir() else given)  # as in an archive
+def _files(given: Input, source: SourceName) -> tuple[Sequence[Input], list[Path]]:
+    """Those to read, and those of a folder that are passed over."""
+    if isinstance(given, pl.DataFrame) or not given.is_dir():
+        return [given], []
+    files = files_in(given / source if (given / source).is_dir() else given)  # as in an archive
+    others = [file for file in files if file.suffix.lower() not in SUFFIXES]
+    return [file for file in files if file.suffix.lower() in SUFFIXES], others
 
 
 def _read(kind: Kind, given: Input, campaign: Campaign | None) -> Iterator[Batch]:

@@ -42,14 +42,11 @@ def name_of(path: Path) -> str:
 
 
 def files_in(path: Path) -> list[Path]:
-    """The file itself, or a folder's data files, without hidden and lock files."""
-    if not path.is_dir():
-        return [path]
+    """A folder's files, without hidden and lock files."""
     return sorted(
         file
         for file in path.rglob("*")
         if file.is_file()
-        and file.suffix.lower() in SUFFIXES
         and not any(part.startswith((".", "_", "~$")) for part in file.relative_to(path).parts)
     )
 

@@ -51,6 +51,7 @@ def read_polls(path: Path, campaign: Campaign) -> Batch:
     ):
         raise InputError(f'{file}: no column or answer is named after party "{absent[0]}"')
     fill_dates(questions, campaign, file)
+    questions = list(_about_this_race(questions, campaign, ledger))
     polls = _once(list(_one_a_survey(questions, campaign, ledger)), ledger)
     if unsized := sum(poll.sample_size is None for poll in polls):
         ledger.note(
@@ -113,14 +114,31 @@ def _poll(question: Question, campaign: Campaign) -> Poll:
     )
 
 
+def _about_this_race(
+    questions: list[Question], campaign: Campaign, ledger: Ledger
+) -> Iterator[Question]:
+    everywhere = {party.id for party in campaign.parties if party.regions is None}
+    for question in questions:
+        absent = everywhere.difference(party for party, _ in question.shares)
+        if not is_missing(question.fields.get("subpopulation")):
+            ledger.skipped["question put to a subpopulation"] += 1
+            ledger.note("questions put to a subpopulation were left out")
+        elif absent and question.has_outsider:
+            ledger.skipped["question about other candidates"] += 1
+            ledger.note(f"questions about other candidates, without {min(absent)}, were left out")
+        else:
+            yield question
+
+
 def _one_a_survey(
     questions: list[Question], campaign: Campaign, ledger: Ledger
 ) -> Iterator[tuple[int, Poll]]:
     """A survey may put several questions to the same people. Its best usable one stands for it."""
 
-    def rank(question: Question) -> int:
+    def rank(question: Question) -> tuple[bool, int]:
         population = question.fields.get("population", "").lower()
-        return POPULATIONS.index(population) if population in POPULATIONS else len(POPULATIONS)
+        later_round = question.fields.get("reallocated", "").lower() == "true"
+        return later_round, [*POPULATIONS, population].index(population)
 
     surveys: dict[object, list[Question]] = defaultdict(list)
     for index, question in enumerate(questions):

@@ -95,11 +95,7 @@ def _identify(values: dict[str, pl.Series], part: Part, reading: Reading) -> lis
             continue
         if name in ACCOUNTS and column.str.starts_with("@").any():
             column = column.str.replace(r"^[@\s]+", "").replace("", None)
-        if name in LINKS and part.is_table:
-            column = column.set(
-                column.is_in(["NA", "NaN", "NULL", "null", "None"]).fill_null(False), None
-            )
-        column, lost = ids(column)
+        column, lost = ids(column, part.is_table)
         if name in ("id", "author", "replaces", "deletes"):
             faults.append((lost, LOST_DIGITS, f"{part.name(name)}: {SPREADSHEET}"))
             faults.append(

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from hustings.campaign import Campaign, Party, Region
 from hustings.errors import InputError
+from hustings.inputs.ballot import Ballot
 from hustings.inputs.cells import number
 from hustings.inputs.columns import Layout, key
 from hustings.inputs.files import STDIN, name_of
@@ -21,6 +22,7 @@ from hustings.inputs.times import Clock, day_comes_first
 
 MOST_PAIRS_NAMED = 5
 DATES = ("start", "end", "published")
+MIDNIGHT_UTC = r"[T ]00:00:00(?:\.0+)? ?(?:Z|UTC|\+00(?::?00)?)$"
 ANSWERS = ("answer", "candidate_name", "party")
 LAYOUT = Layout(
     "polls",
@@ -34,6 +36,8 @@ LAYOUT = Layout(
         "poll_id": "",
         "question_id": "",
         "population": "",
+        "subpopulation": "",
+        "reallocated": "ranked_choice_reallocated",
         "answer": "candidate",
         "candidate_name": "",
         "party": "candidate_party",
@@ -51,6 +55,8 @@ class Question:
     columns: dict[str, str]
     shares: list[tuple[str, str | None]] = field(default_factory=list)
     dates: dict[str, date | None] = field(default_factory=dict)
+    has_outsider: bool = False
+    """Does it name a candidate who stands for none of the campaign's parties?"""
 
     def quote(self, name: str) -> str:
         return f'{self.columns[name]} "{self.fields[name][:60]}"'
@@ -73,6 +79,7 @@ def gather(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Question
     headers: dict[tuple[str, ...], dict[str, str]] = {}
     seen: dict[object, int] = {}
     copies = []
+    ballot = Ballot(find, (cells for _, cells in rows), layout)
     for index, (line, cells) in enumerate(rows):
         if (header := tuple(cells)) not in headers:
             headers[header] = layout.find(name for name in header if not find(name))
@@ -84,16 +91,21 @@ def gather(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Question
                 ledger.skipped["copy"] += 1
                 copies.append(f"{ledger.place(first)} and {ledger.place(line)}")
                 continue
-            named = (find(fields.pop(name, "")) for name in answers)
-            parties, share = list(filter(None, named))[:1], fields.pop("pct", None)
+            answer = {name: fields.pop(name, "") for name in answers}
+            party, share = ballot.party_of(answer, fields.get("region")), fields.pop("pct", None)
             question = questions.setdefault(
                 frozenset(fields.items()), Question(line, fields, columns)
             )
-            question.shares += [(party, share) for party in parties]
+            if party:
+                question.shares.append((party, share))
+            elif answer.get("candidate_name"):
+                question.has_outsider = True
         else:
             shares = [(party, text) for name, text in cells.items() if (party := find(name))]
             questions[index] = Question(line, fields, columns, shares)
     name_pairs(ledger, "the same answer, which is counted once", copies)
+    for doubt in ballot.doubts():
+        ledger.note(doubt)
     return list(questions.values())
 
 
@@ -117,7 +129,12 @@ def fill_dates(questions: list[Question], campaign: Campaign, file: str | None) 
             order = False  # FiveThirtyEight's
     clock = Clock(campaign.timezone, lambda: order, file)
     for name, values in written.items():
-        days = clock.instants(values).dt.convert_time_zone(campaign.timezone).dt.date()
+        # R and Parquet write a plain date as midnight UTC, which is the day before in America.
+        days = (
+            clock.instants(values.str.replace(MIDNIGHT_UTC, ""))
+            .dt.convert_time_zone(campaign.timezone)
+            .dt.date()
+        )
         for question, day in zip(questions, days, strict=True):
             question.dates[name] = day
 

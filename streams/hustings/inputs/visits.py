@@ -41,7 +41,7 @@ LAYOUTS = (snowplow.LAYOUT, TABLE)
 
 
 def visits(part: Part, reading: Reading) -> pl.DataFrame:
-    user, lost = ids(part["user"])
+    user, lost = ids(part["user"], part.is_table)
     faults = [(lost, LOST_DIGITS, f"{user.name}: {SPREADSHEET}")]
     if part.is_table and (zeros := rounded(user)) is not None:
         faults.append(
@@ -72,7 +72,7 @@ def visits(part: Part, reading: Reading) -> pl.DataFrame:
 def _ids(part: Part, reading: Reading, faults: list[Fault]) -> pl.Series:
     if is_blank(given := part["id"]):
         return given
-    given, lost = ids(given)
+    given, lost = ids(given, part.is_table)
     faults.append((lost, LOST_DIGITS, f"{part.name('id')}: {SPREADSHEET}"))
     if part.is_table and (zeros := rounded(given)) is not None:
         cause = f"{part.name('id')}: every long id ends in zeros, {SPREADSHEET}"

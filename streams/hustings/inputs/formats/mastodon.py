@@ -10,6 +10,7 @@ from hustings.inputs.formats.canonical import Count, Post, decode, deletion
 from hustings.inputs.ledger import Ledger
 
 NAME = "Mastodon"
+BLOCK_EDGES = r"(?:</?(?:p|ul|ol|li|blockquote|pre|h[1-6])\b[^<>]*>\s*)+"
 
 
 class Account(Struct, gc=False):
@@ -28,7 +29,8 @@ class Status(Struct, gc=False):
     account: Account
     created_at: str | None = None
     edited_at: str | None = None
-    content: str = ""
+    content: str | None = None
+    visibility: str | None = None
     spoiler_text: str | None = None
     language: str | None = None
     in_reply_to_id: str | int | None = None
@@ -37,21 +39,34 @@ class Status(Struct, gc=False):
     reblog: "Status | None" = None
 
 
+class Lists(Struct):
+    """The results of a search, or the thread around a status."""
+
+    statuses: tuple[Status, ...] = ()
+    ancestors: tuple[Status, ...] = ()
+    descendants: tuple[Status, ...] = ()
+
+
 class Event(Struct):
     event: str
     payload: str = ""
 
 
 def recognises(fields: Collection[str], nested: Collection[str]) -> bool:
-    return "account" in nested or ("event" in fields and "payload" in fields)
+    if "event" in fields:
+        return "payload" in fields or "stream" in nested
+    return "account" in nested or _is_lists(nested)
 
 
 def read(value: bytes, fields: Collection[str], ledger: Ledger) -> list[Post]:
+    if _is_lists(fields):
+        lists = decode(value, type=Lists)
+        return _posts([*lists.statuses, *lists.ancestors, *lists.descendants], ledger)
     if "account" in fields:
-        return [_post(decode(value, type=Status))]
+        return _posts([decode(value, type=Status)], ledger)
     event = decode(value, type=Event)
     if event.event in ("update", "status.update"):
-        return [_post(decode(event.payload, type=Status))]
+        return _posts([decode(event.payload, type=Status)], ledger)
     if event.event == "delete" and event.payload:
         # An id starts with the millisecond in which the status was made.
         dated = re.fullmatch("[0-9]{17,19}", event.payload)
@@ -60,13 +75,29 @@ def read(value: bytes, fields: Collection[str], ledger: Ledger) -> list[Post]:
     return []
 
 
+def _is_lists(fields: Collection[str]) -> bool:
+    return "descendants" in fields or ("statuses" in fields and "accounts" in fields)
+
+
+def _posts(statuses: list[Status], ledger: Ledger) -> list[Post]:
+    posts = []
+    for status in statuses:
+        if status.content is None and not status.reblog:  # a notification names an account too
+            ledger.skipped["not a status"] += 1
+        elif status.visibility == "direct":
+            ledger.skipped["direct message"] += 1
+        else:
+            posts.append(_post(status))
+    return posts
+
+
 def _post(status: Status) -> Post:
     account, source = status.account, status.reblog or status
     post = Post(
         id=str(status.id),
         author=_handle(account),
         created_at=status.created_at,
-        text="\n\n".join(filter(None, (source.spoiler_text, _words(source.content)))),
+        text="\n\n".join(filter(None, (source.spoiler_text, _words(source.content or "")))),
         lang=source.language,
         author_name=account.display_name,
         author_description=account.note and _words(account.note),
@@ -93,5 +124,5 @@ def _handle(account: Account) -> str:
 
 
 def _words(markup: str) -> str:
-    markup = re.sub(r"<br ?/?>", "\n", markup.replace("</p><p>", "\n\n"))
-    return html.unescape(re.sub(r"<[^<>]*>", "", markup))
+    markup = re.sub(r"<br\b[^<>]*>", "\n", re.sub(BLOCK_EDGES, "\n\n", markup))
+    return html.unescape(re.sub(r"<[^<>]*>", "", markup)).strip()

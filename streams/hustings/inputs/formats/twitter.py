@@ -4,6 +4,7 @@ import re
 
 REPOST = r"^RT @(\w{1,50}): ?"
 CUT_REPOST = "reposts came without their original, so their text may be cut short"
+ACCOUNT_GONE = "notices say that an account is gone or private; `hustings forget` removes its posts"
 ESCAPES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}
 SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
 

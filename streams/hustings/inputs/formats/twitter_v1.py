@@ -5,11 +5,15 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from hustings.inputs.formats.canonical import Count, Post, decode, deletion
-from hustings.inputs.formats.twitter import time_in, unescaped
+from hustings.inputs.formats.twitter import ACCOUNT_GONE, time_in, unescaped
 from hustings.inputs.ledger import Ledger
 
 NAME = "X API v1.1"
-NOTICES = {
+ACCOUNT_NOTICES = {"user_delete", "user_protect", "user_suspend"}
+NOTICES = ACCOUNT_NOTICES | {
+    "user_undelete",
+    "user_unprotect",
+    "user_unsuspend",
     "delete",
     "limit",
     "scrub_geo",
@@ -97,6 +101,8 @@ def read(value: bytes, fields: Collection[str], ledger: Ledger) -> list[Post]:
     ):
         author = _text(status.user_id_str or status.user_id)
         return [deletion(id, author, _text(notice.delete.timestamp_ms) or time_in(id))]
+    if not ACCOUNT_NOTICES.isdisjoint(fields):
+        ledger.note(ACCOUNT_GONE, 1)
     if notice.limit:
         ledger.withheld = max(ledger.withheld, notice.limit.track)
     ledger.skipped["limit notice" if notice.limit else "stream notice"] += 1

@@ -6,7 +6,13 @@ from collections.abc import Collection, Mapping
 from msgspec import Raw, Struct, ValidationError
 
 from hustings.inputs.formats.canonical import Count, Post, decode, deletion
-from hustings.inputs.formats.twitter import CUT_REPOST, split_repost, time_in, unescaped
+from hustings.inputs.formats.twitter import (
+    ACCOUNT_GONE,
+    CUT_REPOST,
+    split_repost,
+    time_in,
+    unescaped,
+)
 from hustings.inputs.ledger import Ledger, Refused
 
 NAME = "X API v2"
@@ -63,6 +69,9 @@ class Tweet(Struct, gc=False):
     """Of a reference."""
     delete: Delete | None = None
     """Of a compliance stream's event, which stands where a post would."""
+    user_delete: Delete | None = None
+    user_protect: Delete | None = None
+    user_suspend: Delete | None = None
 
 
 class Includes(Struct):
@@ -126,6 +135,8 @@ def read(value: bytes, fields: Collection[str], ledger: Ledger) -> list[Post | R
             found.append(deletion(id, event.tweet.author_id, event.event_at or time_in(id)))
         elif tweet.text is None and tweet.author_id is None:
             ledger.skipped["counts, users or notices"] += 1
+            if tweet.user_delete or tweet.user_protect or tweet.user_suspend:
+                ledger.note(ACCOUNT_GONE, 1)
         else:
             found.append(_post(tweet, users, tweets, ledger))
     return found

@@ -1,0 +1,102 @@
+"""Excel and OpenDocument files, which cannot be read in pieces."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Callable
+from decimal import Decimal
+from io import BufferedReader, BytesIO
+from typing import IO, Literal
+
+import polars as pl
+
+from hustings.errors import InputError
+from hustings.inputs.cells import SPREADSHEET_DIGITS, each_distinct
+from hustings.inputs.columns import HEADER_WITHIN_ROWS, column_names, header_among, key
+from hustings.inputs.ledger import LINE
+
+LARGEST_WORKBOOK_BYTES = 512 << 20
+"""Unpacked."""
+MOST_CELLS = 30_000_000
+"""From a sheet's corner to its last row and column: the empty ones take memory too."""
+FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*>')
+LONG_NUMBER = rf"^[0-9]{{{SPREADSHEET_DIGITS + 3},20}}$"
+
+Cells = Literal["string", "boolean"]
+
+
+def best_sheet(stream: BufferedReader, file: str, known: set[str]) -> pl.DataFrame:
+    """The rows under the header, of the first of the sheets with the most known columns."""
+    import fastexcel
+
+    def load(name: str, dtypes: Cells) -> pl.DataFrame:
+        return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtypes).to_polars()
+
+    data = stream.read(LARGEST_WORKBOOK_BYTES + 1)
+    guesses = []
+    try:
+        _require_modest(data, file)
+        book = fastexcel.read_excel(data)
+        for name in book.sheet_names:
+            sheet = load(name, "string")
+            if top := sheet.head(HEADER_WITHIN_ROWS).fill_null("").rows():
+                at = header_among(top, known)
+                guesses.append((len(known.intersection(map(key, top[at]))), at, name, sheet))
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError):
+        raise InputError(
+            f"{file}: not a workbook that can be read. If it is a zip archive, unpack it"
+        ) from None
+    if not guesses:
+        raise InputError(f"{file}: no usable record: it is empty")
+    _, at, name, sheet = max(guesses, key=lambda guess: guess[0])
+    sheet = _as_shown(sheet, lambda: load(name, "boolean"))
+    sheet.columns = column_names([cell or "" for cell in sheet.row(at)], known, file)
+    return sheet.with_row_index(LINE, 1)[at + 1 :]
+
+
+def _as_shown(sheet: pl.DataFrame, truths: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+    """A long number as a spreadsheet shows it, in 15 digits and zeros, so it is seen to be rounded.
+
+    Only a numeric cell has a truth value, which tells it from an id that was kept as text.
+    """
+    long = [cells for cells in sheet.select(pl.all().str.contains(LONG_NUMBER)) if cells.any()]
+    if not long:
+        return sheet
+    numeric = truths()
+    for cells in long:
+        at = (cells & numeric[cells.name].is_not_null()).arg_true()
+        column = sheet[cells.name].clone()
+        sheet = sheet.with_columns(column.scatter(at, each_distinct(column.gather(at), _shown)))
+    return sheet
+
+
+def _shown(number: str) -> str:
+    return f"{Decimal(f'{float(number):.{SPREADSHEET_DIGITS}g}'):f}"
+
+
+def _require_modest(data: bytes, file: str) -> None:
+    archive = zipfile.ZipFile(BytesIO(data)) if data.startswith(b"PK") else None
+    parts = archive.infolist() if archive else []
+    if max(len(data), sum(part.file_size for part in parts)) > LARGEST_WORKBOOK_BYTES:
+        limit = LARGEST_WORKBOOK_BYTES >> 20
+        raise InputError(f"{file}: unpacks to over the limit of {limit} MiB. Save it as CSV")
+    for part in parts:
+        if archive and part.filename.startswith("xl/worksheets/"):
+            letters, rows = _last_cell(archive.open(part))
+            columns = sum((ord(x) - ord("@")) * 26**i for i, x in enumerate(reversed(letters)))
+            if columns * rows > MOST_CELLS:
+                raise InputError(
+                    f"{file}: a sheet reaches to cell {letters}{rows}, over the limit of "
+                    f"{MOST_CELLS:,} cells. Clear any stray cell, or save it as CSV"
+                )
+
+
+def _last_cell(sheet: IO[bytes]) -> tuple[str, int]:
+    """The last column and the last row that hold a value."""
+    columns, rows, tail = {b""}, 0, b""
+    while block := sheet.read(1 << 20):
+        if found := FILLED_CELL.findall(tail + block):
+            columns.update(dict(found))
+            rows = max(rows, int(found[-1][1]))
+        tail = block[-200:]
+    return max(columns, key=lambda letters: (len(letters), letters)).decode(), rows
