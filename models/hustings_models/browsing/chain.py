@@ -35,12 +35,16 @@ def tally(
         before[:, here] += in_context(other.confidences[there], histories[here]).T
     days = seen.sum(0)
     changes = in_context(today.confidences, histories) - (before / np.maximum(days, 1)).T
-    trust = weights * days / (days + 1)  # a change from one earlier day is twice as noisy
+    steadiness = days / (days + 1)  # a change from one earlier day is twice as noisy
+    trust = weights * steadiness
     return {
         "change": with_nation(trust[:, None] * changes, today.regions, rows),
+        "compared": with_nation(np.sign(trust), today.regions, rows),
         "lags": with_nation((seen * (weights / (days + 1))).T, today.regions, rows),
         "trust squared": with_nation(trust * weights, today.regions, rows),
-        "scatter": (trust * weights) @ changes**2,
+        # Unweighted, or one heavy panelist's quiet day would pass for everybody's.
+        "scatter": steadiness @ changes**2,
+        "steadiness": steadiness.sum(keepdims=True),
     }
 
 
@@ -72,7 +76,8 @@ class Chain:
         people = trust**2 / squared * (gain > 0)
         if not self.people[alike].any():  # the day that the others are measured from
             people = np.where(people > 0, people, sums["users"])
-        day = index, people, gain**2 * sums["scatter"] / squared[-1], weekend
+        scatter = gain**2 * sums["scatter"] / np.maximum(sums["steadiness"], TINY)
+        day = index, people, scatter, weekend
         whole = zip((self.index, self.people, self.scatter, self.weekends), day, strict=True)
         return Chain(
             *(np.concatenate([old, np.array([new])])[-DAYS_CHAINED:] for old, new in whole)

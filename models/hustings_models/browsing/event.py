@@ -10,7 +10,7 @@ from hustings_models.election import INTERVAL
 
 WEEK, BEFORE = 7, 42
 FEWEST_AFTER, FEWEST_BEFORE = 2, 5
-WANDERING = {0.0: 0.5, 0.01: 0.15, 0.05: 0.15, 0.3: 0.1, 3.0: 0.05, 100.0: 0.05}
+WANDERING = {0.0: 0.2, 0.01: 0.15, 0.05: 0.25, 0.3: 0.25, 3.0: 0.1, 100.0: 0.05}
 """The variance of a day's lasting drift, relative to that of its noise, with a prior for each."""
 
 

@@ -4,6 +4,7 @@ The paper starts from each region's majority, so its classifier learns to tell r
 the first labels come from habits that differ between neighbours and also follow the polls.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +12,10 @@ from scipy.sparse import csr_array
 
 from hustings_models.arrays import Floats, Ints, Sparse
 from hustings_models.browsing.classifier import Round, log_loss
-from hustings_models.browsing.ecology import find_gaps
+from hustings_models.browsing.ecology import Gaps, find_gaps
 from hustings_models.browsing.em import SETTLED, fit
 from hustings_models.browsing.features import damped, unit
-from hustings_models.browsing.habits import find_habits, whitening
+from hustings_models.browsing.habits import Habits, find_habits, whitening
 from hustings_models.browsing.mixture import sharpen
 from hustings_models.browsing.relabel import soft_labels
 from hustings_models.logistic import Logistic
@@ -25,6 +26,8 @@ RARITY = (0.0, 0.25)
 """Two views: sites as they are, and with the rarer ones raised by this power of their rarity."""
 PRESUMPTION = 1.4
 """The prior odds, for each party after the first, that browsing tells some of them apart."""
+CONVINCING, SHUFFLES = 1.0, 19
+"""Evidence below the first must also beat that of so many panels with their regions shuffled."""
 BOLDNESS = 1.3
 """Gaps are shrunk twice, by their prior and by doubt, and this undoes part of that."""
 FAINTEST, CLEAREST = 0.35, 0.55
@@ -32,6 +35,9 @@ FAINTEST, CLEAREST = 0.35, 0.55
 RATE = 0.1
 UPDATES = 8_000
 """River's budget for a round, in examples times parties."""
+
+View = tuple[Habits, Floats]
+"""Some habits, and each panelist's scores on them."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +48,19 @@ class Leaning:
 
 
 def train(counts: Sparse, regions: Ints, polled: Opinion, rounds: int) -> Leaning:
-    """A blank model, where browsing is more likely not to follow the polls."""
+    """A blank model, unless browsing follows the polls from region to region."""
     vectors, shares = unit(damped(counts)), polled.share
-    views = [_view(vectors, power, regions, polled) for power in RARITY]
-    evidence = float(np.logaddexp.reduce([found for _, found in views]) - np.log(len(views)))
-    if evidence + np.log(PRESUMPTION * (shares.shape[1] - 1)) <= 0:
-        return Leaning(Logistic.blank(counts.shape[1], shares.shape[1]), evidence)
+    blank = Logistic.blank(counts.shape[1], shares.shape[1])
+    views = [_view(vectors, power, regions, len(shares)) for power in RARITY]
+    polls_differ = np.ptp(shares[regions], axis=0).max() > 1e-6
+    if not polls_differ or not all(len(habits.strengths) for habits, _ in views):
+        return Leaning(blank, 0.0)
+    found, evidence = _weigh(views, regions, polled)
+    if not _believable(evidence, views, regions, polled):
+        return Leaning(blank, evidence)
 
-    directions = np.mean([weights for weights, _ in views], axis=0)
+    leans = [habits.loadings @ one.gaps for (habits, _), one in zip(views, found, strict=True)]
+    directions = np.mean(leans, axis=0)
     labels = soft_labels(_discriminant(vectors @ directions, shares[regions]), regions, shares)
     odds, trust = sharpen(damped(counts), labels, regions, shares)
     if trust:
@@ -69,14 +80,25 @@ def train(counts: Sparse, regions: Ints, polled: Opinion, rounds: int) -> Leanin
     return Leaning(Logistic(directions @ weights, -centre[own] @ weights), evidence, log)
 
 
-def _view(vectors: Sparse, power: float, regions: Ints, polled: Opinion) -> tuple[Floats, float]:
-    """Each feature's lean towards each party, and the evidence that there is any."""
+def _view(vectors: Sparse, power: float, regions: Ints, rows: int) -> View:
     popularity = 1 + np.bincount(vectors.indices, vectors.data**2, vectors.shape[1])
-    habits = find_habits(vectors, popularity**-power, regions, len(polled.share))
-    if not len(habits.strengths):
-        return np.zeros((vectors.shape[1], polled.share.shape[1])), 0.0
-    found = find_gaps(vectors @ habits.loadings, habits.strengths, regions, polled)
-    return habits.loadings @ found.gaps, found.evidence
+    habits = find_habits(vectors, popularity**-power, regions, rows)
+    return habits, np.asfortranarray(vectors @ habits.loadings)
+
+
+def _weigh(views: Sequence[View], regions: Ints, polled: Opinion) -> tuple[list[Gaps], float]:
+    """How the parties differ in each view, and the evidence that they do."""
+    found = [find_gaps(scores, habits.strengths, regions, polled) for habits, scores in views]
+    return found, float(np.logaddexp.reduce([one.evidence for one in found]) - np.log(len(found)))
+
+
+def _believable(evidence: float, views: Sequence[View], regions: Ints, polled: Opinion) -> bool:
+    """With few regions or panelists all evidence is near 0, and the presumption would decide."""
+    if evidence + np.log(PRESUMPTION * (polled.share.shape[1] - 1)) <= 0:
+        return False
+    rng = np.random.default_rng(0)
+    by_chance = (_weigh(views, rng.permutation(regions), polled)[1] for _ in range(SHUFFLES))
+    return evidence > CONVINCING or all(evidence > other for other in by_chance)
 
 
 def _discriminant(scores: Floats, priors: Floats) -> Floats:

@@ -46,6 +46,11 @@ def effect(results: Results, day: date) -> dict[str, Any]:
                 "national": _tested(national, len(parties)),
                 "regions": _tested(regions, len(parties)),
             }
+    if not sources and results.summary["scores"].get("visits", {}).get("informative") is False:
+        raise InputError(
+            f"nothing to test around {day}: the browsing panel adds nothing to the polls, "
+            "and no other source has enough days"
+        )
     if not sources:
         raise InputError(
             f"too little to go on around {day}: a source must measure opinion on {FEWEST_BEFORE} "

@@ -93,6 +93,21 @@ def test_a_shuffled_panel_falls_back_to_the_polls(case):
     assert nation(outcome).to_list() == pytest.approx([nation(outcome)[0]] * 8, abs=1e-3)
 
 
+@pytest.mark.parametrize("lack", ["regional polls", "panelists"])
+def test_a_panel_that_cannot_be_tested_adds_nothing(case, tmp_path, lack):
+    visits, polls = pl.read_parquet(case.visits[0]), pl.read_csv(load_campaign(case.campaign).polls)
+    if lack == "panelists":
+        visits = visits.filter(pl.col("user").rank("dense") <= 5)
+    else:
+        polls = polls.filter(region="national")
+    polls.write_csv(tmp_path / "polls.csv")
+    results = run(case, visits, polls=tmp_path / "polls.csv", days=4).results
+    assert any("adds nothing" in note for note in results.summary["notes"])
+    assert len(results.estimates.filter(source="visits", region="national")) == 4 * 2
+    with pytest.raises(InputError, match="adds nothing"):
+        effect(results, SCENARIO.start)
+
+
 def test_a_later_poll_counts_from_its_publication_unless_polls_are_frozen(case, tmp_path):
     polls = pl.read_csv(load_campaign(case.campaign).polls).filter(region="national")
     first, second = (pl.col(party) for party in polls.columns[-2:])

@@ -57,6 +57,15 @@ def test_browsing_that_does_not_follow_the_polls_gives_a_blank_model():
     assert not found.logistic.weights.any()
 
 
+def test_many_parties_in_few_regions_do_not_let_a_shuffled_panel_through():
+    counts, regions, _, _ = panel(300, regions=3)
+    rng = np.random.default_rng(0)
+    shares = rng.dirichlet(np.full(8, 20), 4)
+    polled = Opinion(shares, np.full(shares.shape, 4e-4), 0 * shares)
+    models = [leaning.train(counts, rng.permutation(regions), polled, 1) for _ in range(20)]
+    assert sum(model.logistic.weights.any() for model in models) <= 3
+
+
 def test_features_are_the_most_widely_shared_and_never_rare():
     sites = np.repeat([5, 6, 7, 8], [30, 12, 20, 9])
     counts = Counts.of(np.arange(len(sites)), sites)

@@ -52,6 +52,26 @@ def test_a_step_is_recovered_and_a_small_region_borrows_it():
     assert (path[-1] - path[0])[:, 1] == pytest.approx([0.04] * 3, abs=0.015)
 
 
+def test_a_heavy_weight_does_not_set_the_noise_of_a_link():
+    days = [day({1: 0.9, 2: 0.2, 3: 0.5}), day({1: 0.9, 2: 0.6, 3: 0.4, 4: 0.5})]
+    even, uneven = (
+        chain.tally(days, np.zeros(2, bool), np.full((4, 2), 0.5), np.array(weights), 2)
+        | turnover.tally(days, 2)
+        for weights in ([1.0, 1, 1, 1], [300.0, 1, 1, 1])
+    )
+    scatters = [Chain.empty(2, 2).then(sums, False, 1.0).scatter[0, 0] for sums in (even, uneven)]
+    assert scatters == pytest.approx([(0.4**2 + 0.1**2) / 3] * 2)
+    assert (even["compared"][-1], even["users"][-1]) == (3, 4)
+
+
+def test_one_panelists_quiet_day_does_not_pass_for_an_exact_reading():
+    index, people = np.zeros((8, 2)), np.full((8, 2), 1000.0)
+    scatter = np.full((8, 2), 0.09)
+    index[-1], people[-1], scatter[-1] = 0.05, 1, 1e-30
+    links = Chain(np.stack([-index, index], 2), people, scatter, np.zeros(8, bool))
+    assert np.abs(smooth(links, np.array([0.5, 0.5])).path).max() < 0.001
+
+
 def test_days_that_leave_the_chain_keep_their_place_in_the_path():
     path = np.array([-5.0, -3, -1, 0]).reshape(-1, 1, 1)
     moved = Movement(np.array([-2.0, -1, 0]).reshape(-1, 1, 1), np.zeros(3), np.zeros((3, 1)))
@@ -61,12 +81,12 @@ def test_days_that_leave_the_chain_keep_their_place_in_the_path():
 def test_an_event_is_sized_and_dated():
     series = 0.03 * (DAYS >= -3) - 0.05 * WEEKENDS + np.random.default_rng(0).normal(0, 0.003, 49)
     move = event.measure(DAYS, series[:, None], np.ones(49), WEEKENDS)
-    assert (move.low[0], move.high[0]) == pytest.approx((0.03 * 39 / 42,) * 2, abs=0.006)
+    assert 0.02 < move.low[0] < 0.03 * 39 / 42 < move.high[0] < 0.036
     assert move.p[0] < 0.01
     assert move.began[0] == -3
 
 
-@pytest.mark.parametrize(("drift", "most"), [(0, 0.05), (0.3, 0.12), (10, 0.1)])
+@pytest.mark.parametrize(("drift", "most"), [(0, 0.05), (0.3, 0.07), (10, 0.09)])
 def test_a_series_that_only_drifts_seldom_shows_an_effect(drift, most):
     noise, steps = np.random.default_rng(1).normal(size=(2, 49, 1000))
     move = event.measure(DAYS, noise + drift * steps.cumsum(0), np.ones(49), WEEKENDS)

@@ -90,7 +90,7 @@ class Best(Visits):
             )
         with np.errstate(divide="ignore", invalid="ignore"):
             variance = links.scatter[-1] / links.people[-1, :, None]
-        readings = tables.readings(self.campaign, links.index[-1], variance, tally)
+        readings = tables.readings(self.campaign, links.index[-1], variance, tally["compared"])
         return self.publish(opinion, Track(links, path), tally, day, readings)
 
     def review(self, lesson: Lesson[Learner, Model]) -> Review:

@@ -60,7 +60,7 @@ class Paper(Visits):
     ) -> Estimate[Track]:
         opinion = headcount.estimate(tally, model.polled, self.election)
         readings = tables.readings(
-            self.campaign, opinion.share, opinion.own - model.polled.own, tally
+            self.campaign, opinion.share, opinion.own - model.polled.own, tally["users"]
         )
         chain = Chain.empty(self.places, self.election.parties)
         return self.publish(opinion, Track(chain, chain.index), tally, day, readings)

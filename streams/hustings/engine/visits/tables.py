@@ -53,10 +53,11 @@ def chances(campaign: Campaign, odds: Chances) -> pl.DataFrame:
     return pl.DataFrame(table, nan_to_null=True)
 
 
-def readings(campaign: Campaign, index: Floats, variance: Floats, sums: Tally) -> pl.DataFrame:
+def readings(campaign: Campaign, index: Floats, variance: Floats, users: Floats) -> pl.DataFrame:
     """The day's unsmoothed measure of support, in which `effect` looks for a move."""
-    users = sums["users"].astype(int)[:, None]
-    table = by_place(campaign, reading=index, error=np.sqrt(variance), users=users)
+    table = by_place(
+        campaign, reading=index, error=np.sqrt(variance), users=users.astype(int)[:, None]
+    )
     return table.filter(
         pl.col("users") >= FEWEST_PEOPLE, pl.col("error").is_finite(), pl.col("error") > 0
     )
