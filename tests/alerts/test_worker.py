@@ -1,12 +1,16 @@
+import gzip
 import json
 import subprocess
 import sys
 from contextlib import contextmanager
+from datetime import timedelta
 from uuid import uuid4
 
 import pytest
 
 from hustings.inputs import load_campaign
+from hustings.live.publish import publish
+from hustings.live.run import Run
 from hustings.results.backtest import backtest
 from hustings.simulation import Scenario, simulate
 from services import wait_until
@@ -75,6 +79,31 @@ def test_a_failing_receiver_gets_every_alert_across_a_kill(services, files, rece
             "every delivery to be recorded",
         )
         assert json.loads(follow.stdout.readline()) == receiver.accepted()[0]
+
+
+def test_a_feed_that_stops_for_some_hours_raises_a_volume_alert(
+    services, files, receiver, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("HUSTINGS_KEY", uuid4().hex)
+    campaign, gappy = load_campaign(files.campaign), tmp_path / "gappy.jsonl"
+    day = campaign.start + timedelta(8)  # a week of full days to compare with
+    with gzip.open(files.posts[0], "rt") as posts, gappy.open("w") as kept:
+        for post in posts:
+            time = json.loads(post)["created_at"]
+            if time < f"{day}T08" or f"{day}T16" <= time < f"{day}T22":
+                kept.write(post)
+    publish(campaign, {"posts": [gappy]}, partitions=1)
+
+    def stops():
+        return [alert for alert in receiver.accepted() if alert.get("status") == "stopped"]
+
+    try:
+        with running("worker", files.campaign):
+            wait_until(stops, "a volume alert")
+    finally:
+        Run(campaign).drop()
+    [stop] = stops()
+    assert f"{day}T08" <= stop["hour"] < f"{day}T16"
 
 
 def test_the_test_command_says_who_was_reached(files, receiver):

@@ -115,3 +115,12 @@ def test_a_feed_that_stops_or_surges_raises_one_volume_alert(crowd, events, stat
     assert [(a["kind"], a["status"], a["hour"]) for a in alerts] == [
         ("volume", status, (start + hour * HOUR).isoformat()) for hour in (60, 75)
     ]
+
+
+def test_a_gap_that_event_time_jumps_over_is_still_reported(crowd):
+    run = Run(crowd(users=30, regions=0))
+    start = datetime.combine(run.date(0), time(), UTC)
+    volume = {start + hour * HOUR: 100 for hour in range(72) if not 60 <= hour < 66}
+    assert run.observe(59.2, volume) == []
+    assert [alert["hour"] for alert in run.observe(70.2, volume)] == ["2026-04-08T12:00:00+00:00"]
+    assert run.observe(71.2, volume) == []

@@ -18,6 +18,8 @@ from hustings_models.shifts.volume import DAYS_COMPARED, flow
 HOUR = timedelta(hours=1)
 SETTLING = timedelta(minutes=5)
 """An hour's events are counted this long after its end, when the stragglers are in."""
+HOURS_CAUGHT_UP = 24
+"""Event time can jump, as over a gap in a backlog. So many of the hours passed are still judged."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,11 @@ def observe(
     sealed_alerts: Sequence[Alert],
 ) -> tuple[Vigil, list[Alert]]:
     """`day` is the first open day, `tally` its sums so far, and `now` the source's event time."""
-    vigil, alerts = _judge_volume(campaign, name, vigil or Vigil(), now, volume)
+    vigil, alerts = vigil or Vigil(), []
+    for back in range(HOURS_CAUGHT_UP, 0, -1):
+        ended = _hour(now - SETTLING) - back * HOUR
+        vigil, raised = _judge_volume(campaign, name, vigil, ended, volume)
+        alerts += raised
     if vigil.pending and vigil.pending["day"] < str(day):
         alerts.append(_settle(campaign, vigil.pending, sealed_alerts))
         vigil = replace(vigil, pending=None)
@@ -81,10 +87,9 @@ def _judge_volume(
     campaign: Campaign,
     name: SourceName,
     vigil: Vigil,
-    now: datetime,
+    hour: datetime,
     volume: Mapping[datetime, int],
 ) -> tuple[Vigil, list[Alert]]:
-    hour = _hour(now - SETTLING) - HOUR
     day = hour.astimezone(ZoneInfo(campaign.timezone)).date()
     if hour.isoformat() <= vigil.counted or not volume or not campaign.start <= day <= campaign.end:
         return vigil, []
