@@ -85,11 +85,13 @@ def test_filters(shift, filters, shifts, volumes):
         (webhook("127.0.0.1/hook"), "starts with https://"),
         (webhook(parties=("harbor",)), 'no party "harbor"'),
         (Subscriber("chat", "apprise", url_env="BAD"), "Apprise does not understand"),
+        (Subscriber("ops", "alertmanager", "http://127.0.0.1", secret_env="CURLY"), "ASCII"),
     ],
 )
 def test_a_subscriber_that_cannot_work_is_refused(
     receiver, campaign_with, monkeypatch, subscriber, cause
 ):
     monkeypatch.setenv("BAD", "abcde")
+    monkeypatch.setenv("CURLY", "“token”")
     with pytest.raises(InputError, match=cause):
         check_subscribers(campaign_with(subscriber))

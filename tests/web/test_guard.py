@@ -19,6 +19,8 @@ def test_reaching_beyond_loopback_needs_a_token_or_public(exposure):
     for token in (None, "", "short"):
         with pytest.raises(InputError, match="HUSTINGS_TOKEN"):
             Access(token=token, **exposure)
+    with pytest.raises(InputError, match="16 or more"):
+        Access(token="short", public=True, **exposure)
     assert Access(token=TOKEN, **exposure).exposed
     assert Access(public=True, **exposure).exposed
 

@@ -49,6 +49,8 @@ def channel(subscriber: Subscriber) -> Channel:
     if not _is_web_address(url):
         raise InputError(f"{who} needs an address that starts with https:// or http://")
     if subscriber.channel == "alertmanager":
+        if not (secret.isascii() and secret.isprintable()):
+            raise InputError(f"{who}: {subscriber.secret_env} must be one line of ASCII")
         return partial(_alertmanager, url.rstrip("/").removesuffix("/api/v2/alerts"), secret)
     try:
         return partial(_webhook, url, Webhook(secret))

@@ -28,7 +28,12 @@ class Access:
     """Host names under which the server is reached, as through a proxy."""
 
     def __post_init__(self) -> None:
-        if self.exposed and not self.public and len(self.token or "") < SHORTEST_TOKEN:
+        if self.exposed and self.token and len(self.token) < SHORTEST_TOKEN:
+            raise InputError(
+                "other machines could reach this server, so HUSTINGS_TOKEN needs "
+                f"{SHORTEST_TOKEN} or more characters"
+            )
+        if self.exposed and not self.token and not self.public:
             raise InputError(
                 "other machines could reach this server: set HUSTINGS_TOKEN to a secret of "
                 f"{SHORTEST_TOKEN} or more characters, or show anyone the aggregates with --public"
