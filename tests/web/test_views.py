@@ -1,9 +1,11 @@
+import json
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
 import pytest
 
+from hustings.web.blocks import to_json
 from hustings.web.edition import PALETTE, Edition
 from hustings.web.geography import TILES, shapes
 from hustings.web.replay import replay
@@ -112,3 +114,28 @@ def test_a_long_campaign_with_many_regions_and_parties_stays_under_five_megabyte
     parties, regions = [f"p{n}" for n in range(6)], [f"r{n}" for n in range(150)]
     write_report(made_up(parties, regions, ("visits",), days=200), tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size < 5e6
+
+
+def test_a_withdrawn_early_sign_is_not_shown_as_a_gain(made_up):
+    results = made_up()
+    early = results.alerts[0] | {"kind": "early", "status": "raised", "from": "Reds"}
+    early |= {"low": 0.01, "high": 0.05}
+    withdrawn = early | {"id": "two", "status": "withdrawn", "settles": "one"}
+    raised, settled = (replace(results, alerts=alerts) for alerts in ([early], [early, withdrawn]))
+    card = view("alerts", settled).blocks[0]
+    assert card.title == "Early sign withdrawn: Blues gaining from Reds nationally"
+    assert not card.lines
+    marks = [data("overview", "shares-visits", r).filter(kind="alert") for r in (raised, settled)]
+    assert list(map(len, marks)) == [1, 0]
+
+
+def test_a_chart_is_given_enough_digits_to_round_as_the_text_does():
+    [share] = json.loads(to_json(pl.DataFrame({"share": [0.31847]})))["share"]
+    assert round(share * 1000 + 1e-9) == 318
+
+
+def test_the_parties_sites_share_one_scale(made_up):
+    results = made_up()
+    results.tables["sites"] = results.tables["sites"].with_columns(lean=pl.Series([1.0, 4.0]))
+    charts = [block for block in view("browsing", results).blocks if block.id.startswith("sites")]
+    assert [chart.spec["encoding"]["x"]["scale"]["domain"] for chart in charts] == [[0, 4], [0, 4]]

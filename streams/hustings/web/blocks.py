@@ -12,7 +12,8 @@ Spec: TypeAlias = dict[str, Any]
 """Vega-Lite. Users' text goes into data and scale domains, never into an expression."""
 Size: TypeAlias = Literal["wide", "half", "small"]
 """Of the page's width. Small blocks go up to three in a row."""
-DECIMALS = 4
+DECIMALS = 6
+"""With fewer, a chart rounds a share twice, and its label can differ from the text beside it."""
 
 
 @dataclass(frozen=True)

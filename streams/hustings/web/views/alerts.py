@@ -32,6 +32,9 @@ def headline(edition: Edition, alert: dict[str, Any]) -> str:
     gainer, loser = (edition.parties.get(alert.get(side) or "") for side in ("party", "from"))
     region = alert["region"]
     where = "nationally" if region == NATIONAL else f"in {edition.regions.get(region, region)}"
+    if alert["kind"] == "early":
+        outcome = "" if alert["status"] == "raised" else f" {alert['status']}"
+        return f"Early sign{outcome}: {gainer} gaining from {loser} {where}"
     if alert.get("switching") and alert["low"] <= 0:
         return f"More people than usual are changing sides {where}"
     gain = f"{gainer} up {100 * alert['change']:.1f} points {where}"
@@ -40,16 +43,17 @@ def headline(edition: Edition, alert: dict[str, Any]) -> str:
 
 def _blocks(edition: Edition, alert: dict[str, Any]) -> Iterator[Block]:
     parts = KINDS[alert["kind"]], alert.get("status"), SOURCES[alert["source"]], spell(alert["day"])
+    settles = "settles" in alert  # its figures are the early sign's, which has its own card
     whom = f"{alert['users']:,} people" if alert.get("users") else "10 or more people"
     lines = []
-    if alert.get("low") is not None:
+    if alert.get("low") is not None and not settles:
         change, low, high = (points(alert[name]) for name in ("change", "low", "high"))
         lines.append(
             f"{edition.parties[alert['party']]} has moved {change} points "
             f"since {spell(alert['since'])} (90% interval {low} to {high}), measured on {whom}."
         )
     shifted = alert["kind"] == "shift"
-    evidence = alert.get("evidence")
+    evidence = None if settles else alert.get("evidence")
     yield Card(
         " · ".join(filter(None, parts)),
         headline(edition, alert),

@@ -68,7 +68,7 @@ def _precision(edition: Edition) -> Iterator[Block]:
     for source, rows in _parts(precision, "source"):
         for place, (model, part) in enumerate(_parts(rows, "model")):
             title = f"{SOURCES[source]}: precision and recall ({model})"
-            title = title.removesuffix(" (hustings)")
+            title = title.removesuffix(" (hustings)").replace("(best on", "(on")
             whom = f"{part['users'].sum():,} {PEOPLE[source]} whose party is known"
             yield Table(f"precision-{source}-{place}", title, whom, part, columns)
 

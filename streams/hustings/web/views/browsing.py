@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from hustings.web.blocks import Block, Figure, View
-from hustings.web.charts import INK, bars, grids, lines, tooltip
+from hustings.web.charts import INK, bars, grids, lines, number, tooltip
 from hustings.web.edition import Edition
 
 SITES = 10
@@ -31,6 +31,7 @@ def _sites(edition: Edition) -> Iterator[Block]:
     for place, party in enumerate(edition.colours):
         top = sites.filter(party=party).sort("lean", descending=True).head(SITES)
         spec = bars.bars("site", "lean", ".2f", edition.colours)
+        spec["encoding"]["x"] = number("lean", domain=[0, sites["lean"].max()])
         spec["encoding"]["tooltip"] = tooltip("site", lean=".2f", users=",")
         whom = f"Strength of lean, among {edition.whom('visits')}"
         yield Figure(f"sites-{place}", f"Sites that lean to {party}", whom, top, spec)
@@ -79,5 +80,5 @@ def _distances(edition: Edition) -> Iterator[Block]:
         f"Jaccard distance between days, among {edition.whom('visits')}",
         pl.concat([pairs, mirrored]).unique(["day", "other"]).sort("day", "other"),
         grids.distances([str(day) for day in days]),
-        key="Darker is less alike: a dark stripe is an unusual day.",
+        key="Darker is less alike: a dark stripe is an unusual day. Blank pairs are not compared.",
     )

@@ -86,7 +86,8 @@ def _blocks(edition: Edition, source: str, found: dict[str, Any]) -> Iterator[Fi
     moves = _moves(edition, found["national"]).sort("change", descending=True)
     spec = bars.intervals("change", "+.1f", colours, 0, "Points")
     clear = ", ".join(moves.filter("significant")["party"])
-    key = f"Bars are 90% intervals. {f'Clear for {clear}.' if clear else 'None is clear.'}"
+    verdict = f"Clear for {clear}." if clear else "None is clear."
+    key = f"Bars are 90% intervals. To be clear, a move must pass a stricter test. {verdict}"
     yield Figure(f"move-{source}", f"{name}: the national move", whom, moves, spec, key=key)
 
     if found["regions"]:

@@ -35,10 +35,11 @@ def marks(edition: Edition, regions: list[str]) -> pl.DataFrame:
     rows = [
         (day, region, "event", name, None) for day, name in edition.events for region in regions
     ]
+    settled = {alert.get("settles") for alert in edition.results.alerts}
     rows += [
         (as_day(alert["day"]), alert["region"], "alert", headline(edition, alert), alert["source"])
         for alert in edition.results.alerts
-        if alert["kind"] != "volume"
+        if alert["kind"] != "volume" and "settles" not in alert and alert["id"] not in settled
     ]
     frames = [pl.DataFrame(rows, MARKS, orient="row")]
     if (polls := edition.table("polls")) is not None:
