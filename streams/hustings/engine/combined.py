@@ -12,7 +12,7 @@ from hustings.engine.source import Estimate, Known
 from hustings.engine.visits.calendar import number
 from hustings.engine.visits.polling import allowed, poll_average
 from hustings_models.arrays import Floats
-from hustings_models.election import Polls, Shares
+from hustings_models.election import FEWEST_PEOPLE, Polls, Shares
 from hustings_models.polls import blend as blending
 from hustings_models.polls.average import MEMORY_DAYS, decided, midpoints, only, variances
 from hustings_models.polls.shares import ballots, normalised
@@ -65,9 +65,11 @@ def combine(
         + weights[0] * np.nan_to_num(panel - visits.share - poll + polled.share)
         for poll, panel in zip(polled.interval, (visits.low, visits.high), strict=True)
     )  # fmt: skip
+    # A count that is withheld must not be recoverable by subtraction.
+    users = np.sum([s.users * (s.users >= FEWEST_PEOPLE) for s in (visits, posts)], axis=0)
     outlook = Outlook(number(day), polled.share, departures, posts.share[-1])
     return Estimate(
-        Shares(share, np.clip(low, 0, share), np.clip(high, share, 1), visits.users + posts.users),
+        Shares(share, np.clip(low, 0, share), np.clip(high, share, 1), users),
         Blend((*blend.outlooks, outlook)[-DAYS_KEPT:], likelihood),
         {"blend": pl.DataFrame({"source": ["visits", "posts"], "weight": weights})},
     )

@@ -2,17 +2,17 @@
 
 import ipaddress
 import re
-from functools import lru_cache
+from collections.abc import Callable
 
 import polars as pl
 
-from hustings.inputs.cells import each_distinct
+from hustings.recall import Recall
 
 NOT_WEB = "!"
 """Stands for an address such as `about:blank`. No host is spelt like it."""
 APP = "android-app://"
 LONGEST_HOST = 253
-ORIGIN = r"^[^/?#\\]*(?://[^/?#\\]*)?"
+ORIGIN = re.compile(r"^[^/?#\\]*(?://[^/?#\\]*)?")
 AUTHORITY = re.compile(r"(?:.*@)?(?P<host>\[[^\]]+\]|[^:@\[\]]+?)\.?(?::\d*)?")
 SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+$)(//)?")
 LABELS = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*")
@@ -20,11 +20,22 @@ LABELS = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*")
 
 def hosts(addresses: pl.Series, apps: bool = False) -> pl.Series:
     """Null where no host can be read. A referrer may be an app, and is otherwise a host or null."""
-    origins = addresses.str.extract(ORIGIN, 0).str.head(2 * LONGEST_HOST)
-    return each_distinct(origins, _referrer if apps else _host)
+    # Splitting is several times quicker than a pattern, and leaves few distinct values.
+    parts = addresses.cast(pl.String).str.splitn("/", 4).struct.unnest()
+    first, second, third, _ = map(pl.col, parts.columns)
+    start = pl.when(second == "").then(pl.concat_str(first, third, separator="//")).fill_null(first)
+    return (_referrers if apps else _hosts)(
+        parts.select(start.str.head(4 * LONGEST_HOST)).to_series()
+    )
 
 
-@lru_cache(1 << 17)
+def _by_origin(convert: Callable[[str], str | None]) -> Recall:
+    def of_start(start: str) -> str | None:
+        return convert(ORIGIN.findall(start)[0][: 2 * LONGEST_HOST])
+
+    return Recall.each(of_start, pl.String())
+
+
 def _host(origin: str) -> str | None:
     """
     >>> _host("HTTPS://WWW.Example.ORG.:443"), _host("example.org:8080"), _host("http://[half")
@@ -55,6 +66,9 @@ def _referrer(origin: str) -> str | None:
     if origin.lower().startswith(APP):
         return origin.lower() if LABELS.fullmatch(origin.lower()[len(APP) :]) else None
     return None if (host := _host(origin)) == NOT_WEB else host
+
+
+_hosts, _referrers = _by_origin(_host), _by_origin(_referrer)
 
 
 def address(host: pl.Expr) -> pl.Expr:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from hustings.engine import shifts
+from hustings.engine import shifts, watermark
 from hustings.engine.calendar import DAY
 from hustings.engine.lead import Lead
 from hustings.engine.open_days import open_sums, provisional
@@ -64,13 +64,17 @@ class Leader:
         reached = [counted.watermark for counted in progress if counted.watermark]
         if len(reached) < len(progress) or front.learned != front.sealed:
             return
+        # Idleness moves the watermark of a feed without marks, so there the events tell the time.
+        heard = watermark.furthest(*(watermark.reached(counted.latest) for counted in progress))
+        slowest = min(reached)
+        now = max(slowest, min(slowest, heard or slowest) + silence)
         day = front.sealed + DAY
         current = self._sums[1].get(day) if self._sums and self._sums[0] == front.sealed else None
         self._alerts += stream.alerts(len(self._alerts))
         vigil, alerts = shifts.observe(
             *(stream.campaign, stream.name, stream.source, stream.served().model),
             *(self.lead.trail.watch, self._vigil, current.shifts if current else None, day),
-            min(min(reached) + silence, stream.calendar.end(stream.calendar.last)),
+            min(now, stream.calendar.end(stream.calendar.last)),
             {datetime.fromtimestamp(h * 3600, UTC): n for h, n in volume(progress).items()},
             [alert for alert in self._alerts if alert["kind"] == "shift"],
         )

@@ -53,7 +53,8 @@ def outcome(
     if actual is not None:
         from hustings.results.returns import score_returns
 
-        results = with_review(results, "results", score_returns(campaign, results, actual))
+        polls = streams[0].context().polls_before()
+        results = with_review(results, "results", score_returns(campaign, results, polls, actual))
     return Outcome(results, predicted, rejected)
 
 

@@ -15,7 +15,9 @@ from hustings_models.arrays import Floats
 from hustings_models.scoring.regions import accuracy, battlegrounds
 
 
-def score_returns(campaign: Campaign, results: Results, actual: pl.DataFrame) -> Review:
+def score_returns(
+    campaign: Campaign, results: Results, polls: pl.DataFrame, actual: pl.DataFrame
+) -> Review:
     """Results are taken as shares of the campaign's parties, as the estimates are."""
     votes = actual.unpivot(campaign.party_ids, index="region", variable_name="party")
     counted = pl.col("value").fill_nan(0).fill_null(0)
@@ -24,7 +26,7 @@ def score_returns(campaign: Campaign, results: Results, actual: pl.DataFrame) ->
     predictions = [
         last.select(pl.col("source").alias("estimator"), "region", "party", predicted="share")
     ]
-    predictions += _baselines(campaign, results.tables["polls"])
+    predictions += _baselines(campaign, polls.filter(pl.col("published") <= campaign.end))
     table = pl.concat(predictions).join(
         votes.drop_nans(), ["region", "party"], maintain_order="left"
     )
@@ -36,14 +38,9 @@ def score_returns(campaign: Campaign, results: Results, actual: pl.DataFrame) ->
     return Review({"returns": table}, scores, notes)
 
 
-def _baselines(campaign: Campaign, table: pl.DataFrame) -> list[pl.DataFrame]:
-    """`table` has a row for each poll and party, in the campaign's order."""
-    if table.is_empty():
+def _baselines(campaign: Campaign, polls: pl.DataFrame) -> list[pl.DataFrame]:
+    if polls.is_empty():
         return []
-    parties = len(campaign.parties)
-    polls = table.gather_every(parties).with_columns(
-        start="day", end="day", shares=(100 * table["share"]).reshape((-1, parties)).arr.to_list()
-    )
     first: date = polls["published"].sort()[0]
     days = {
         "polls at training": max(campaign.visits.freeze_polls or campaign.start, first),

@@ -1,13 +1,11 @@
 """From hosts to sites, and from visits to rows that hold only hashes."""
 
-from collections.abc import Callable
-from functools import lru_cache
-
 import polars as pl
 from tldextract import TLDExtract
 
 from hustings.campaign.visits import VisitSettings
-from hustings.hashing import feature
+from hustings.hashing import feature, hash64
+from hustings.recall import Recall
 from hustings_models.arrays import Ints
 from hustings_models.election import FEWEST_PEOPLE
 
@@ -34,7 +32,6 @@ APPS = {
     "org.telegram.messenger": "telegram.org",
     "xyz.blueskyweb.app": "bsky.app",
 }
-HOSTS_CACHED = 1 << 18
 ROWS = pl.Schema({"site": pl.Int32(), "social": pl.Boolean(), "name": pl.String()})
 
 _split = TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
@@ -69,8 +66,8 @@ class Sites:
 
     def __init__(self, settings: VisitSettings) -> None:
         subdomains, social = _as_typed(settings.subdomains), _as_typed(settings.social)
-        self._site = lru_cache(HOSTS_CACHED)(lambda host: site(host, subdomains))
-        self._social = lru_cache(HOSTS_CACHED)(lambda referrer: is_social(referrer, social))
+        self._site = Recall.each(lambda host: site(host, subdomains), pl.String())
+        self._social = Recall.each(lambda referrer: is_social(referrer, social), pl.Boolean())
 
     def rows(self, visits: pl.DataFrame, unnamed: Ints) -> pl.DataFrame:
         """`site`, `social` and, once for a site that enough people share, its `name`.
@@ -79,36 +76,31 @@ class Sites:
         """
         if visits.is_empty():
             return ROWS.to_frame()
-        hosts = _each(visits["host"], self._site, pl.String()).rename({"answer": "name"})
-        hosts = hosts.with_columns(site=feature(pl.col("name")))
-        referrers = _each(visits["referrer"], self._social, pl.Boolean())
-        social = referrers.filter("answer")["referrer"].implode()
         rows = visits.select(
             "pseudonym",
-            site=pl.col("host").replace_strict(hosts["host"], hosts["site"], return_dtype=pl.Int32),
-            social=pl.col("referrer").is_in(social).fill_null(False),
-        )
+            name=self._site(visits["host"]),
+            social=self._social(visits["referrer"]).fill_null(False),
+        ).with_columns(site=feature(pl.col("name")), check=hash64(pl.col("name"), 1))
+        known = pl.col("site").is_in(pl.Series(unnamed).implode())
         spelt = (
             rows.with_row_index()
             .group_by("site")
-            .agg(pl.col("index").first(), users=pl.col("pseudonym").n_unique())
-            .filter(
-                (pl.col("users") >= FEWEST_PEOPLE)
-                | pl.col("site").is_in(pl.Series(unnamed).implode())
+            .agg(
+                pl.col("index").first(),
+                users=pl.col("pseudonym").n_unique(),
+                alone=pl.col("check").min() == pl.col("check").max(),
             )
-            .join(hosts.unique(["site", "name"]).unique("site", keep="none"), on="site")
+            # Unless it is alone, a rare site could be spelt for a popular one of the same hash.
+            .filter("alone", known | (pl.col("users") >= FEWEST_PEOPLE))
             .sort("index")
         )
         names = pl.Series("name", dtype=pl.String).extend_constant(None, rows.height)
-        return rows.select("site", "social", names.scatter(spelt["index"], spelt["name"]))
+        return rows.select(
+            "site", "social", names.scatter(spelt["index"], rows["name"].gather(spelt["index"]))
+        )
 
 
 def _as_typed(sites: tuple[str, ...]) -> frozenset[str]:
     """`https://www.Example.org/` in the campaign file means `example.org`."""
     bare = (text.strip().lower().split("://")[-1].strip("/.") for text in sites)
     return frozenset(text.removeprefix("www.") for text in bare)
-
-
-def _each(column: pl.Series, answer: Callable[[str], object], kind: pl.DataType) -> pl.DataFrame:
-    distinct = column.drop_nulls().unique()
-    return pl.DataFrame([distinct, pl.Series("answer", map(answer, distinct.to_list()), kind)])

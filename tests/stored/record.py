@@ -1,0 +1,66 @@
+"""Records a sample of every stored format: `python -m tests.stored.record WORK_DIR`.
+
+Run it once for each new format version, with `make services` up, and never again for an old one.
+The campaign's folder is named in the sample, so choose a WORK_DIR that says nothing about you.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+from msgspec import msgpack
+
+from benchmarks.crew import HUSTINGS, WorkerProcess
+from hustings.inputs import load_campaign
+from hustings.live.run import Run
+from hustings.live.status import status
+from hustings.simulation import Scenario, simulate
+from hustings.store.codec import FORMAT
+from services import wait_until
+
+KEY = "sample"
+READ = {b"string": "GET", b"list": "LRANGE", b"hash": "HGETALL"}
+
+
+def record(work: Path, method: str) -> None:
+    def hustings(*arguments):
+        subprocess.run([*HUSTINGS, *map(str, arguments)], check=True, capture_output=True)
+
+    name = f"sample-{FORMAT}-{method}-{os.urandom(2).hex()}"
+    small = {"users": 100, "days": 3, "parties": 2, "regions": 2, "sites": 60, "candidates": 4}
+    files = simulate(Scenario(name, posts_per_day=0.8, **small), work)
+    files.campaign.write_text(f'method = "{method}"\n{files.campaign.read_text()}')
+    campaign = load_campaign(work)
+    hustings("publish", work, "--posts", *files.posts, "--visits", *files.visits, "--partitions", 1)
+    worker = WorkerProcess(work, work / "log")
+    wait_until(worker.partitions, "the worker")
+    hustings("forget", work, "user1")
+    eve = str(campaign.end - timedelta(1))
+
+    def has_settled():
+        return all(
+            (s["sealed"], s["lag"]) == (eve, 0) for s in status(campaign)["sources"].values()
+        )
+
+    wait_until(has_settled, "all but the last day to seal")
+    worker.kill()
+    hustings("archive", work, work / "archive")
+    hustings("backtest", work, "--archive", work / "archive", "--keep-users", "--out", work / "out")
+    (work / "out/report.html").unlink()
+    client, state = Run(campaign).store.client, {}
+    for key in client.scan_iter(f"hustings:{{{name}:*"):
+        command = READ[client.type(key)]
+        state[key] = client.execute_command(command, key, *((0, -1) * (command == "LRANGE")))
+    (work / "redis.msgpack").write_bytes(msgpack.encode(state))
+    for file in (*files.posts, *files.visits, files.truth, files.shares, files.results, worker.log):
+        file.unlink()
+    shutil.make_archive(str(Path(__file__).with_name(f"{FORMAT}-{method}")), "xztar", work)
+
+
+if __name__ == "__main__":
+    os.environ["HUSTINGS_KEY"] = KEY
+    for method in ("best", "paper"):
+        record(Path(sys.argv[1], method), method)
