@@ -30,14 +30,14 @@ def record(work: Path, method: str) -> None:
         subprocess.run([*HUSTINGS, *map(str, arguments)], check=True, capture_output=True)
 
     name = f"sample-{FORMAT}-{method}-{os.urandom(2).hex()}"
-    small = {"users": 100, "days": 3, "parties": 2, "regions": 2, "sites": 60, "candidates": 4}
+    small = {"users": 100, "days": 3, "parties": 2, "regions": 2, "sites": 100, "candidates": 4}
     files = simulate(Scenario(name, posts_per_day=0.8, **small), work)
     files.campaign.write_text(f'method = "{method}"\n{files.campaign.read_text()}')
     campaign = load_campaign(work)
     hustings("publish", work, "--posts", *files.posts, "--visits", *files.visits, "--partitions", 1)
+    hustings("forget", work, "user1")
     worker = WorkerProcess(work, work / "log")
     wait_until(worker.partitions, "the worker")
-    hustings("forget", work, "user1")
     eve = str(campaign.end - timedelta(1))
 
     def has_settled():
