@@ -119,12 +119,14 @@ def received(stream: Stream) -> int:
     return sum(progress.ledger.received for progress in stream.all_progress())
 
 
-def pack(source: SourceName, records: pl.DataFrame) -> dict[int, BatchBuilder]:
+def pack(
+    source: SourceName, records: pl.DataFrame, partitions: int = DEFAULT_PARTITIONS
+) -> dict[int, BatchBuilder]:
     """A Kafka batch for each partition. `publish` cannot send as fast as a worker reads."""
     keyed = pl.DataFrame(
         {"key": records[USER_COLUMN[source]], "value": encode_events(source, records)}
     ).cast(pl.Binary)
-    homes = keyed.group_by(pl.col("key").hash().alias("home") % DEFAULT_PARTITIONS)
+    homes = keyed.group_by(pl.col("key").hash().alias("home") % partitions)
     batches = {}
     for (partition,), own in homes:
         batch = batches[partition] = BatchBuilder(
@@ -148,20 +150,20 @@ def send(campaign: Campaign, source: SourceName, packs: Iterable[dict[int, Batch
     asyncio.run(produce())
 
 
-def publish(folder: Path, source: SourceName) -> int:
+def publish(folder: Path, source: SourceName, partitions: int = DEFAULT_PARTITIONS) -> int:
     """What `hustings publish --finish` would send of a simulation, sooner. Returns the count."""
     campaign, sizes = load_campaign(folder), []
-    run(hustings("publish", folder))
+    run(hustings("publish", folder, "--partitions", partitions))
 
     def packs(feed: Feed) -> Iterator[dict[int, BatchBuilder]]:
         for batch in read_events(source, [folder / FILES[source]], campaign):
-            for records in batch.records.iter_slices(SLICE):
-                yield pack(source, records)
+            for records in batch.records.iter_slices(SLICE * partitions // DEFAULT_PARTITIONS):
+                yield pack(source, records, partitions)
                 feed.mark(records[-1, TIME_COLUMN[source]])
                 sizes.append(len(records))
 
     with closing(Sender(campaign)) as sender:
-        feed = Feed(campaign, source, sender, DEFAULT_PARTITIONS)
+        feed = Feed(campaign, source, sender, partitions)
         send(campaign, source, packs(feed))
         feed.close(Calendar.of(campaign).closes(campaign.end))
     return sum(sizes)

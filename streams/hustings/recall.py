@@ -25,6 +25,11 @@ class Recall:
     ['a', 'b']
     """
 
+    _keys: NDArray[np.uint64]
+    """Sorted hashes of the values."""
+    _rows: NDArray[np.uint32]
+    _answers: pl.Series
+
     def __init__(self, convert: Callable[[pl.Series], pl.Series], dtype: pl.DataType) -> None:
         self._convert, self._dtype, self._lock = convert, dtype, Lock()
         self._seed = secrets.randbits(63)  # so that nobody can choose two values with one hash

@@ -1,16 +1,20 @@
 """The manual's commands are run as they are printed."""
 
+import gzip
 import os
 import re
+import shutil
 import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
 
+import polars as pl
 from typer.main import get_command
 
 from hustings.cli import app
+from hustings.simulation import Scenario, simulate
 
 ROOT = Path(__file__).parents[2]
 
@@ -63,3 +67,17 @@ def test_every_command_and_option_in_the_manual_exists():
         parts = [command, *getattr(command, "commands", {}).values()]
         options = {o for part in parts for p in part.params for o in (*p.opts, *p.secondary_opts)}
         assert set(re.findall(r"--[a-z-]+", call)) <= options | {"--help"}, call
+
+
+def test_the_readmes_own_data(tmp_path):
+    """Its first block is the Makefile's, and serving is tested with the dashboard."""
+    _, init, *rest, serve = shell("README.md").partition("source ")[2].splitlines()
+    assert serve == "hustings serve results"
+    run(init, tmp_path)
+    files = simulate(Scenario(users=200, days=3, regions=2, sites=100), tmp_path / "simulated")
+    for name in ("campaign.toml", "roster.csv", "polls.csv", "regions.csv"):
+        assert (tmp_path / "mine" / name).exists()
+        shutil.copy(tmp_path / "simulated" / name, tmp_path / "mine")
+    (tmp_path / "posts.jsonl").write_bytes(gzip.decompress(files.posts[0].read_bytes()))
+    pl.read_parquet(files.visits).write_csv(tmp_path / "visits.csv")
+    assert "national shares" in run("\n".join(rest), tmp_path)

@@ -18,8 +18,8 @@ from hustings.store import Change
 from hustings_models.arrays import Users
 from hustings_models.counts import History
 
-DAYS_SHOWN = 3
-"""Two days are open during the grace period, and a third while the first is sealing."""
+DAYS_SHOWN = 2
+"""Two days are open during the grace period."""
 
 
 @dataclass

@@ -32,6 +32,7 @@ def build(
         broker_credentials=_credentials(),
         broker_heartbeat_interval=1.0,
         broker_session_timeout=6.0,  # the shortest that a broker allows by default
+        broker_max_poll_records=50_000,
         broker_request_timeout=40.0,
         broker_rebalance_timeout=30.0,
         consumer_max_fetch_size=1 << 20,
