@@ -91,8 +91,8 @@ def test_another_producers_unkeyed_copies_and_bad_records_are_counted_rightly(be
     live, port = begin(), free_port()
     live.publish("--partitions", 2)
     lines = live.visits().with_columns(pl.col("time").dt.to_string("%+")).write_ndjson()
-    good, bad = lines.encode().splitlines(), [b"{broken", b"\xff", b"[]", b'{"user": "nobody"}']
-    live.send("visits", [*good[:51], *bad, *good], linger_ms=100)
+    good, bad = lines.encode().splitlines(), [b"{broken", b"\xff", b"7", b'{"user": "nobody"}']
+    live.send("visits", [*good[:51], *bad, b"[]", None, *good], linger_ms=100)
     worker = live.start("--metrics-port", port)
     live.until_sealed(live.campaign.end - timedelta(2))  # with no marks to go by
     live.publish("--finish")
@@ -100,7 +100,8 @@ def test_another_producers_unkeyed_copies_and_bad_records_are_counted_rightly(be
 
     exported = live.equals_its_backtest()
     counts = [exported.summary[n] for n in ("received", "applied", "duplicate", "late", "rejected")]
-    assert counts == [len(good) + 55, len(good), 51, 0, 4]
+    assert counts == [len(good) + 57, len(good), 51, 0, 4]
+    assert exported.summary["skipped_by_reason"] == {"empty message": 2}
     rejected = [json.loads(record.value) for record in live.topic("rejected")]
     assert len({reject["place"] for reject in rejected}) == 4
     assert all(reject["reason"] for reject in rejected)

@@ -44,6 +44,8 @@ def objects(value: bytes | None, line: int, ledger: Ledger) -> Iterator[tuple[by
     if isinstance(found, dict):
         yield value, found
         return
+    if not found:
+        ledger.skipped["empty message"] += 1
     for item in found:
         try:
             yield bytes(item), OBJECT.decode(item)

@@ -46,7 +46,10 @@ def effect(results: Results, day: date) -> dict[str, Any]:
                 "national": _tested(national, len(parties)),
                 "regions": _tested(regions, len(parties)),
             }
-    if not sources and results.summary["scores"].get("visits", {}).get("informative") is False:
+    if (
+        not sources
+        and results.summary.get("scores", {}).get("visits", {}).get("informative") is False
+    ):
         raise InputError(
             f"nothing to test around {day}: the browsing panel adds nothing to the polls, "
             "and no other source has enough days"
