@@ -92,7 +92,7 @@ def test_another_producers_unkeyed_copies_and_bad_records_are_counted_rightly(be
     live.publish("--partitions", 2)
     lines = live.visits().with_columns(pl.col("time").dt.to_string("%+")).write_ndjson()
     good, bad = lines.encode().splitlines(), [b"{broken", b"\xff", b"7", b'{"user": "nobody"}']
-    live.send("visits", [*good[:51], *bad, b"[]", None, *good], linger_ms=100)
+    live.send("visits", [*good[:51], *bad, b"[]", b"", *good], linger_ms=100)
     worker = live.start("--metrics-port", port)
     live.until_sealed(live.campaign.end - timedelta(2))  # with no marks to go by
     live.publish("--finish")

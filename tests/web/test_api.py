@@ -77,7 +77,7 @@ def test_a_stream_resumes_with_the_alerts_it_missed_even_on_another_server(servi
         alert, update = islice(stream, 2)
     assert (alert["data"]["id"], update["event"]) == ("two", "update")
 
-    later = serving(with_alert(server.results, id="three", kind="early"))
+    later = serving(with_alert(server.results, id="three", kind="early", status="raised"))
     resume = {"Last-Event-ID": update["id"]}
     with httpx.stream("GET", f"{later.url}/api/events", headers=resume, timeout=30) as response:
         missed, update = islice(events(response), 2)
