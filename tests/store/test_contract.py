@@ -3,6 +3,7 @@
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
+from math import ceil
 from uuid import uuid4
 
 import numpy as np
@@ -82,9 +83,26 @@ def test_a_change_may_have_more_parts_than_a_script_takes_arguments(store, lease
     assert store.fields(lease.slot, "hash").keys() == fields.keys() - {"0"}
 
 
+def test_a_large_value_replaces_the_last_and_leaves_nothing_else(store, lease):
+    for text in ("a" * 10**6, "b" * 10**6):
+        store.commit(lease, Change({"large": text, "small": 1}, delete=["large"]))
+    assert store.keys(lease.slot) == ["large", "small"]
+    assert store.get(lease.slot, "large", str) == "b" * 10**6
+
+
+def test_a_large_value_keeps_the_expiry_of_its_key(services):
+    store = RedisStore(connect(services.redis), uuid4().hex)
+    lease, key, lives = store.claim("slot"), store.key("slot", "large"), []
+    for expiry in ({}, {"large": 5000}, {}):
+        store.commit(lease, Change({"large": "a" * 10**6}, expire_s=expiry))
+        lives.append(ceil(store.client.ttl(key) / 100) * 100)
+    store.client.delete(key, store.key("slot", "fence"))
+    assert lives == [0, 5000, 5000]
+
+
 def test_an_earlier_owner_can_write_nothing(store, lease):
     successor = store.claim(lease.slot)
     with pytest.raises(Fenced):
-        store.commit(lease, Change({"offset": 1}, {"list": [1]}))
+        store.commit(lease, Change({"offset": 1, "large": "a" * 10**6}, {"list": [1]}))
     store.commit(successor, Change({"offset": 2}))
     assert (store.keys(lease.slot), store.get(lease.slot, "offset", int)) == (["offset"], 2)

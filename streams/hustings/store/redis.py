@@ -12,20 +12,34 @@ from redis.retry import Retry
 from hustings.store import Change, Fenced, Lease, T
 from hustings.store.codec import decode, encode
 
-# KEYS: the fence, then a key per command. ARGV: the fence expected, the next fence, then for each
-# command its name, its number of arguments and those. Redis refuses a script for lack of memory
-# only until its first write, so the fence is set first and the rest cannot stop half way.
+# KEYS: the fence, a staged key and its target for each large value, then a key per command.
+# ARGV: the fence expected, the next fence, the number of large values, then for each command its
+# name, its number of arguments and those. Redis refuses a script for lack of memory only until its
+# first write, so the fence is set first and the rest cannot stop half way.
 _COMMIT = """
+local staged = 2 * ARGV[3]
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+for key = 2, staged, 2 do
+    if redis.call('EXISTS', KEYS[key]) == 0 then return 0 end
+end
 redis.call('SET', KEYS[1], ARGV[2])
-local at = 3
-for key = 2, #KEYS do
+for key = 2, staged, 2 do
+    local life = redis.call('PTTL', KEYS[key + 1])
+    redis.call('RENAME', KEYS[key], KEYS[key + 1])
+    redis.call('PERSIST', KEYS[key + 1])
+    if life >= 0 then redis.call('PEXPIRE', KEYS[key + 1], life) end
+end
+local at = 4
+for key = staged + 2, #KEYS do
     local last = at + 1 + ARGV[at + 1]
     redis.call(ARGV[at], KEYS[key], unpack(ARGV, at + 2, last))
     at = last + 1
 end
 return 1
 """
+_LARGE_BYTES = 100_000
+"""Lua hashes every byte that it is given, so a large value is written beside it and renamed."""
+_STAGED_S = 300
 _MOST_ARGUMENTS = 4000  # Lua's stack holds 8,000
 _FENCE = "fence"
 
@@ -75,21 +89,29 @@ class RedisStore:
         return lease
 
     def commit(self, lease: Lease, change: Change) -> None:
-        fence = uuid4().hex
-        keys = [self.key(lease.slot, _FENCE)]
-        arguments: list[Any] = [lease.fence, fence]
-        for command, key, values in _commands(change):
+        fence, staged, keys = uuid4().hex, list[str](), list[str]()
+        arguments: list[Any] = []
+        for command, name, values in _commands(change):
+            key = self.key(lease.slot, name)
+            if command == "SET" and len(values[0]) > _LARGE_BYTES:
+                self.client.set(f"{key}:{fence}", values[0], ex=_STAGED_S)
+                staged += [f"{key}:{fence}", key]
+                continue
             for start in range(0, len(values) or 1, _MOST_ARGUMENTS):
                 part = values[start : start + _MOST_ARGUMENTS]
-                keys.append(self.key(lease.slot, key))
+                keys.append(key)
                 arguments += [command, len(part), *part]
+        keys = [self.key(lease.slot, _FENCE), *staged, *keys]
+        arguments = [lease.fence, fence, len(staged) // 2, *arguments]
         if not self.client.eval(_COMMIT, len(keys), *keys, *arguments):
+            for key in staged[::2]:
+                self.client.unlink(key)
             raise Fenced(lease.slot)
         lease.fence = fence
 
 
 def _commands(change: Change) -> Iterator[tuple[str, str, list[Any]]]:
-    for key in change.delete:
+    for key in set(change.delete) - change.put.keys():
         yield "UNLINK", key, []
     for key, names in change.delete_fields.items():
         if names:
