@@ -71,8 +71,12 @@ def build(
 
     async def seal_and_train() -> None:
         held = worker.holdings
-        while await attempt(Holdings.tick, consumer.caught_up(worker.offsets)):
-            pass
+        busy = True
+        while busy:
+            offsets = worker.offsets
+            busy = await attempt(
+                Holdings.tick, consumer.caught_up(offsets), consumer.backlog(offsets)
+            )
         done = until_done and await attempt(worker.finished, consumer.caught_up(worker.offsets))
         for version, record in (await attempt(_trainings) or {}).items():
             if version not in em:

@@ -21,6 +21,8 @@ from hustings.live.outbox import send_rejected
 from hustings.live.pace import Silence, Throttle
 from hustings.live.sender import Sender
 
+BACKLOG_RECORDS = 50_000
+"""Fewer unread records than this are a steady flow: less than a second's work."""
 DAYS_AHEAD = 2
 """A partition that has closed more unsealed days than this is paused."""
 
@@ -90,7 +92,7 @@ class Desk:
             self.leader.pin(closed)
         return seal(self.shards, self.leader.lead if self.leader else None, self._ready(closed))
 
-    def tend(self, caught_up: Collection[int]) -> None:
+    def tend(self, caught_up: Collection[int], backlog: float) -> None:
         """Clear what has sealed, move idle partitions on, and refresh the open days."""
         progress, sealed = self.stream.all_progress(), self.stream.front().sealed
         silence = self._feed_silence([counted.offset for counted in progress])
@@ -105,7 +107,7 @@ class Desk:
             if partition.progress.watermark != before.watermark or before.cleared < sealed:
                 partition.commit()
         # While there is a backlog, what is refreshed is soon outdated, and clearing it comes first.
-        share = 0.4 if len(caught_up) == len(self.partitions) else 0.06
+        share = 0.35 if backlog < BACKLOG_RECORDS else 0.06
         self._confidences(share, lambda: [d.refresh_confidences(progress) for d in self._open])
         self._shares(share / 2, lambda: self._refresh_shares(progress))
         if (leader := self.leader) and not self._run:

@@ -7,6 +7,7 @@ consumer hands over each fetch as one message, and starts from the offsets in Re
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
+from math import inf
 from typing import Any, cast
 
 from aiokafka import TopicPartition
@@ -56,6 +57,10 @@ class FetchConsumer(Consumer):
         return [
             p for p, offset in offsets.items() if self.ends.get(p) == offset == self._next.get(p)
         ]
+
+    def backlog(self, offsets: Mapping[Place, int]) -> float:
+        """Records not yet applied. A paused partition's are not known, and count as endless."""
+        return sum(max(self.ends.get(place, inf) - at, 0) for place, at in offsets.items())
 
     async def perform_seek(self) -> None:
         """Faust calls this after a rebalance, to go to the offsets that were committed to Kafka."""
@@ -178,6 +183,9 @@ class FetchConsumer(Consumer):
             self.fail(HustingsError(out_of_reach(tp.topic, tp.partition, offset, held)))
             return False
         return True
+
+    def on_buffer_full(self, tp: TP) -> None:
+        """Faust would starve that one partition. Waiting instead makes the next fetches larger."""
 
     def verify_event_path(self, now: float, tp: TP) -> None:
         """Faust's watchdog takes a paused or a quiet partition for a hung one."""

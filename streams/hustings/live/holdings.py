@@ -71,7 +71,7 @@ class Holdings:
             self.briefing.read(records)
         return True
 
-    def tick(self, caught_up: Collection[Place]) -> bool:
+    def tick(self, caught_up: Collection[Place], backlog: float) -> bool:
         """Returns whether more sealing is waiting."""
         if self.briefing and ("polls", 0) in caught_up:
             self.briefing.watch_roster()
@@ -82,7 +82,7 @@ class Holdings:
         if self.combiner:
             self.combiner.step()
         for name, desk in self.desks.items():
-            desk.tend([number for kind, number in caught_up if kind == name])
+            desk.tend([number for kind, number in caught_up if kind == name], backlog)
         self.send()
         return busy
 
