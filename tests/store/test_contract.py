@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from hustings.errors import HustingsError
 from hustings.store import Change, Fenced
 from hustings.store.memory import MemoryStore
 from hustings.store.redis import RedisStore, connect
@@ -98,6 +99,14 @@ def test_a_large_value_keeps_the_expiry_of_its_key(services):
         lives.append(ceil(store.client.ttl(key) / 100) * 100)
     store.client.delete(key, store.key("slot", "fence"))
     assert lives == [0, 5000, 5000]
+
+
+def test_a_value_too_large_for_redis_is_refused_with_the_remedy(services, monkeypatch):
+    monkeypatch.setattr("hustings.store.redis._LARGEST_BYTES", 10**6)
+    store = RedisStore(connect(services.redis), uuid4().hex)
+    with pytest.raises(HustingsError, match="partitions_per_shard"):
+        store.commit(store.claim("slot"), Change({"history": "a" * 10**6}))
+    assert store.client.delete(store.key("slot", "fence"), store.key("slot", "history")) == 1
 
 
 def test_an_earlier_owner_can_write_nothing(store, lease):

@@ -32,4 +32,4 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: {cpu: "1", memory: 1Gi}
-            limits: {memory: 2Gi}
+            limits: {memory: 3Gi}

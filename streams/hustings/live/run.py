@@ -22,8 +22,6 @@ from hustings.results.gather import settings
 from hustings.store import Change, codec, rewrite
 from hustings.store.redis import RedisStore, connect
 
-PARTITIONS_PER_SHARD = 4
-"""Each shard adds a fixed cost to every seal, so a run has fewer shards than partitions."""
 LONGEST_ALONE_S = 60
 FREE_SETTINGS = "alerts", "events", "map", "keep_days", "roster", "polls", "regions"
 """These can change under a run without making its state wrong."""
@@ -41,7 +39,6 @@ class Charter:
     """As JSON, without its subscribers."""
     check: int
     topics: dict[str, Layout]
-    partitions_per_shard: int = PARTITIONS_PER_SHARD
 
 
 class Run:
@@ -93,7 +90,7 @@ class Run:
                 self.store,
                 key or os.urandom(16).hex(),
                 counts[name],
-                ceil(counts[name] / charter.partitions_per_shard),
+                ceil(counts[name] / self.campaign.partitions_per_shard),
             )
             for name in self.campaign.sources
         }

@@ -9,6 +9,7 @@ from redis import Redis, RedisCluster
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from hustings.errors import HustingsError
 from hustings.store import Change, Fenced, Lease, T
 from hustings.store.codec import decode, encode
 
@@ -39,6 +40,7 @@ return 1
 """
 _LARGE_BYTES = 100_000
 """Lua hashes every byte that it is given, so a large value is written beside it and renamed."""
+_LARGEST_BYTES = 512 << 20
 _STAGED_S = 300
 _MOST_ARGUMENTS = 4000  # Lua's stack holds 8,000
 _FENCE = "fence"
@@ -94,6 +96,11 @@ class RedisStore:
         for command, name, values in _commands(change):
             key = self.key(lease.slot, name)
             if command == "SET" and len(values[0]) > _LARGE_BYTES:
+                if len(values[0]) > _LARGEST_BYTES:
+                    raise HustingsError(
+                        f"{key} has outgrown Redis's 512 MB for one value. Lower the campaign's "
+                        "partitions_per_shard, and start a worker with --rebuild"
+                    )
                 self.client.set(f"{key}:{fence}", values[0], ex=_STAGED_S)
                 staged += [f"{key}:{fence}", key]
                 continue
