@@ -94,6 +94,14 @@ def test_a_handful_of_panelists_is_never_counted_in_public(files):
     assert pooled["users"].null_count() == len(pooled) > 0
 
 
+def test_a_truth_file_of_a_few_people_gives_no_public_score(files, tmp_path):
+    pl.read_csv(files.truth).head(9).write_csv(few := tmp_path / "few.csv")
+    outcome = backtest(load_campaign(files.campaign), visits=files.visits, truth=few)
+    assert len(outcome.predictions) == 9
+    assert "precision" not in outcome.results.tables
+    assert "auc" not in outcome.results.summary["scores"]["visits"]
+
+
 def scored(folder, **inputs):
     return backtest(load_campaign(folder), truth=folder / "truth.csv", **inputs).results
 

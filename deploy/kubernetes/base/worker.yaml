@@ -4,6 +4,7 @@ metadata:
   name: hustings-worker
 spec:
   # No `replicas`, so that applying this again does not undo the scaling.
+  strategy: {type: Recreate}  # two releases must not share a run
   selector:
     matchLabels: {app.kubernetes.io/component: worker}
   template:

@@ -10,7 +10,7 @@ import polars as pl
 from msgspec import MsgspecError, Raw, ValidationError
 from msgspec.json import Decoder
 
-from hustings.inputs.chunks import Lines
+from hustings.inputs.chunks import BLANK, Lines
 from hustings.inputs.columns import Layout
 from hustings.inputs.files import LONGEST_LINE_BYTES
 from hustings.inputs.formats import jetstream, mastodon, twitter_v1, twitter_v2
@@ -44,7 +44,7 @@ def objects(value: bytes | None, line: int, ledger: Ledger) -> Iterator[tuple[by
     if isinstance(found, dict):
         yield value, found
         return
-    if not found:
+    if not found and value is not BLANK:
         ledger.skipped["empty message"] += 1
     for item in found:
         try:

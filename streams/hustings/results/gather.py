@@ -19,6 +19,7 @@ from hustings.engine.stream import Stream
 from hustings.errors import InputError
 from hustings.results import ESTIMATES, Results
 from hustings.results.estimates import ORDER, estimates
+from hustings_models.election import FEWEST_PEOPLE
 
 FORMAT = 1
 """The version of the output folder."""
@@ -82,6 +83,8 @@ def with_review(results: Results, name: str, review: Review) -> Results:
     notes = list(dict.fromkeys([*results.summary["notes"], *review.notes]))
     tables = dict(results.tables)
     for title, table in review.tables.items():
+        if "users" in table.columns:
+            table = table.filter(pl.col("users") >= FEWEST_PEOPLE)
         both = [tables[title], table] if title in tables else [table]
         tables[title] = pl.concat(both, how="diagonal_relaxed")
     summary = results.summary | {"scores": scores, "notes": notes}

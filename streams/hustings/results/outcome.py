@@ -14,6 +14,7 @@ from hustings.results import Results
 from hustings.results.folder import write_csv, write_folder, write_lines
 from hustings.results.gather import gather, with_review
 from hustings.results.people import keep_users, predictions
+from hustings_models.election import FEWEST_PEOPLE
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def _against_truth(
     parties = streams[0].campaign.party_ids
     seen = {stream.name: predictions(stream, truth["user"]) for stream in streams}
     for name, predicted in seen.items():
-        if len(predicted):
+        if len(predicted) >= FEWEST_PEOPLE:
             results = _without_roster_calibration(results, name)
             own = truth.join(predicted, "user", "semi")
             results = with_review(results, name, score_truth(name, predicted, own, parties))
