@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import subprocess
 import sys
 import tracemalloc
@@ -147,6 +148,25 @@ def test_the_files_that_a_folder_passes_over_are_reported(read, write):
     assert len(got.rows) == 2 and "not read (1), such as tuesday.txt" in got.notes
 
 
-def test_json_may_be_nested_500_deep(read):
-    post = '{"author":"a","created_at":"2024-10-01T12:00:00Z","text":"x","extra":%s}'
-    assert len(read("posts", [post % ("[" * 500 + "]" * 500)]).rows) == 1
+@pytest.mark.parametrize("text", ["x", "]" * 600, "[" * 600, '"[', "\\", '\\"]'])
+def test_json_may_be_nested_512_deep_whatever_its_strings_hold(read, text):
+    post = '{"author":"a","created_at":"2024-10-01T12:00:00Z","text":%s,"a":{},"b":%s}'
+    got = read("posts", [post % (json.dumps(text), "[" * n + "]" * n) for n in (511, 512)])
+    assert got.records["text"].to_list() == [text]
+    assert [(r.place[-6:], r.detail) for r in got.rejected] == [("line 2", "over 512 levels")]
+
+
+def test_json_lines_give_the_same_whether_or_not_their_keys_repeat(campaign):
+    visit = {"panelist_id": "7", "timestamp": 1727784000, "url": "a.org", "mobile": True}
+    changes = [{}, {"panelist_id": 8}, {"url": None}, {"url": True}, {"url": []}, {"mobile": {}}]
+    changes += [{"timestamp": 1727784000.5}, {"panelist_id": 2**70}, {'a "key"': 1}]
+    values = [json.dumps(visit | change).encode() for change in changes for _ in range(3)]
+    values += [json.dumps(visit).encode()] * 3 + [None, b"{"]
+    made = campaign()
+    together = decode_events("visits", values, made, str)
+    alone = [decode_events("visits", [value], made, str) for value in values]
+    assert together.records.rows() == [row for batch in alone for row in batch.records.rows()]
+    assert [(int(r.place), r.reason) for r in together.rejected] == [
+        (at, r.reason) for at, batch in enumerate(alone) for r in batch.rejected
+    ]
+    assert (together.records.height, together.received) == (21, len(values))

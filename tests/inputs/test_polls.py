@@ -198,3 +198,9 @@ def test_a_date_written_as_midnight_utc_keeps_its_day_in_america(write, campaign
     western = replace(campaign(), timezone="America/New_York")
     batch = read_polls(write(f"end,vale,orr\n{end},46,44\n"), western)
     assert batch.records["end"].to_list() == [date(2016, 10, 3)]
+
+
+def test_the_rows_of_one_question_may_spell_its_pollster_differently(campaign, write):
+    rows = "Plumb,2024-10-03,Vale,46\nPLUMB.,2024-10-03,Orr,44\n"
+    batch = read_polls(write("pollster,end,answer,pct\n" + rows), campaign())
+    assert batch.records.select("pollster", "shares").rows() == [("Plumb", [46, 44])]

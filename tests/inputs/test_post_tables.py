@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -26,11 +27,11 @@ def test_ids_stored_as_floats_are_set_aside_where_digits_are_gone(read):
 def test_posts_with_the_same_rounded_id_are_not_copies(convert):
     got = convert("posts", HEADER + "".join(f"1841130022334450000,5,{T},{t}\n" for t in "aba"))
     assert [post["text"] for post in got.rows] == ["a", "b"]
-    assert "column id: every long id ends in zeros" in got.err
+    assert "column id: long ids end in zeros" in got.err
 
 
 def test_rounded_authors_are_refused(read):
-    with pytest.raises(InputError, match="author_id: every long id ends in zeros"):
+    with pytest.raises(InputError, match="author_id: long ids end in zeros"):
         read("posts", HEADER + f"1,1841130022334450000,{T},a\n2,1841130022334460000,{T},b\n")
 
 
@@ -100,4 +101,50 @@ def test_rs_missing_ids_merge_neither_authors_nor_posts(convert):
 def test_ids_that_javascript_rounded_drop_no_post(convert):
     rows = "".join(f"18411300223344{n // 2 + 551}00,5,{T},{n}\n" for n in range(20))
     got = convert("posts", HEADER + rows)
-    assert len(got.rows) == 20 and "id: every long id ends in zeros" in got.err
+    assert len(got.rows) == 20 and "id: long ids end in zeros" in got.err
+
+
+def snowflakes(count):
+    """As X makes them: a millisecond, a machine, and a counter that is mostly zero."""
+    times = np.random.default_rng(0).integers(0, 10**9, count) + 438_960_000_000
+    return [str(int(time) << 22 | 371 << 12) for time in times]
+
+
+def some_rounded(ids, count):
+    return [id[:15] + "0000" for id in ids[:count]] + ids[count:]
+
+
+def test_rounded_ids_among_whole_ones_are_not_used(read):
+    ids = some_rounded(snowflakes(40), 8)
+    got = read("posts", HEADER + "".join(f"{id},5,{T},{n}\n" for n, id in enumerate(ids)))
+    assert got.records["id"].str.starts_with("row-").to_list() == [True] * 8 + [False] * 32
+    assert "column id: long ids end in zeros" in got.notes
+
+
+def test_rounded_authors_among_whole_ones_are_set_aside_though_they_have_handles(read):
+    rows = (f"{n},{id},{T},x,u{n}\n" for n, id in enumerate(some_rounded(snowflakes(40), 8)))
+    got = read("posts", HEADER.replace("\n", ",username\n") + "".join(rows))
+    assert [reject.reason for reject in got.rejected] == ["an id lost digits"] * 8
+
+
+def test_true_ids_that_end_in_zeros_by_chance_are_kept(read):
+    ids = snowflakes(20_000)
+    assert sum(id.endswith("0000") for id in ids) > 20
+    got = read("posts", HEADER + "".join(f"{id},{id},{T},x\n" for id in ids))
+    assert (got.records["id"].to_list(), got.notes) == (ids, "")
+
+
+def test_a_link_with_an_exponent_is_reported(read):
+    got = read("posts", f"author,created_at,text,reply_to_id\na,{T},x,1.23E+18\na,{T},y,70\n")
+    assert got.records["reply_to_id"].to_list() == [None, "70"]
+    assert "column reply_to_id: ids with an exponent were not used" in got.notes
+
+
+def test_a_text_column_with_nothing_in_it_is_reported(read):
+    assert "column text is empty" in read("posts", HEADER + f"1,5,{T},\n2,5,{T},\n").notes
+
+
+def test_pythons_nan_is_named_as_the_cause(read):
+    post = {"author": "a", "created_at": T, "text": "x"}
+    [reject] = read("posts", [post, post | {"region": float("nan")}]).rejected
+    assert (reject.reason, reject.detail[:3]) == ("not JSON", "NaN")

@@ -20,7 +20,7 @@ def workbook(ids, amend=lambda book, sheet: None):
 
 def test_ids_held_as_numbers_are_known_to_be_rounded(convert):
     got = convert("posts", workbook([ID, ID, ID + 5667]))
-    assert len(got.rows) == 3 and "id: every long id ends in zeros" in got.err
+    assert len(got.rows) == 3 and "id: long ids end in zeros" in got.err
 
 
 def test_ids_held_as_text_keep_every_digit(read):
@@ -39,3 +39,9 @@ def test_a_distant_cell_that_is_only_formatted_does_no_harm(read):
         sheet.write_blank("AE1048576", None, book.add_format({"bold": True}))
 
     assert len(read("posts", workbook(["1"], paint)).rows) == 1
+
+
+def test_one_id_held_as_a_number_among_text_is_set_aside(read):
+    got = read("posts", workbook(["1841130022334455667", ID + 5667]))
+    assert got.records["id"].to_list() == ["1841130022334455667"]
+    assert [(r.place[-5:], r.reason) for r in got.rejected] == [("row 3", "an id lost digits")]

@@ -15,9 +15,12 @@ from hustings.inputs.columns import key
 MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"]
 LOST_DIGITS = "an id lost digits"
 SPREADSHEET = "probably rounded by a spreadsheet; export the column as text"
+ZEROS = f"long ids end in zeros, {SPREADSHEET}"
 SPREADSHEET_DIGITS = 15
+LONG_NUMBER = rf"^[0-9]{{{SPREADSHEET_DIGITS + 3},20}}$"
 DOUBLE_DIGITS = 17
 FEWEST_IDS_TO_JUDGE = 10
+BEYOND_CHANCE = 1e-6
 NULL_WORD = r"^(?:NA|N/A|#N/A|NaN|nan|NULL|null|None|\\N)$"
 """How R, pandas, spreadsheets and databases write an empty cell."""
 FEW_ROWS = 300
@@ -64,21 +67,31 @@ def ids(values: pl.Series, in_table: bool = False) -> tuple[pl.Series, pl.Series
 
 
 def rounded(values: pl.Series) -> pl.Series | None:
-    """The long ids, if they all end in the zeros that a spreadsheet or JavaScript leaves."""
-    long = values.str.len_bytes().is_between(SPREADSHEET_DIGITS + 3, 20)
-    if long.sum() < 2:
+    """Which ids end in the zeros that a spreadsheet or JavaScript leaves, unless chance did it."""
+    if (values.str.len_bytes() > DOUBLE_DIGITS).sum() < 2:
         return None
-    long &= values.str.contains("^[0-9]+$")
-    numbers = values.filter(long)
+    long = values.str.contains(LONG_NUMBER).fill_null(False)
 
-    def keep_only(digits: int) -> bool:
-        return numbers.str.contains(rf"^[0-9]{{{digits}}}0+$").all()
+    def keeping(digits: int) -> pl.Series:
+        return long & values.str.contains(rf"^[0-9]{{{digits}}}0+$")
 
-    if len(numbers) < 2 or not keep_only(DOUBLE_DIGITS):
+    numbers, zeros = values.filter(long), keeping(SPREADSHEET_DIGITS)
+    if len(numbers) < 2:
         return None
-    # A few true ids may each end in a zero or two by chance.
-    certain = keep_only(SPREADSHEET_DIGITS) or numbers.n_unique() >= FEWEST_IDS_TO_JUDGE
-    return long.fill_null(False) if certain else None
+    if keeping(DOUBLE_DIGITS).sum() == len(numbers) and (
+        zeros.sum() == len(numbers) or numbers.n_unique() >= FEWEST_IDS_TO_JUDGE
+    ):
+        return long
+    return zeros if _beyond_chance(values.filter(zeros).n_unique(), numbers) else None
+
+
+def _beyond_chance(zeros: int, numbers: pl.Series) -> bool:
+    """Most of X's ids are multiples of 4,096, so each last zero has one chance in five, not ten."""
+    if zeros < 2:
+        return False
+    expected = float((0.2 ** (numbers.unique().str.len_bytes() - SPREADSHEET_DIGITS)).sum())
+    chernoff = zeros * math.log(expected / zeros) + zeros - expected
+    return zeros > expected and chernoff < math.log(BEYOND_CHANCE)
 
 
 def number(text: str, whole: bool = False) -> float | None:

@@ -16,7 +16,7 @@ from hustings.errors import InputError
 from hustings.inputs.columns import key
 from hustings.inputs.delimited import delimited_tables
 from hustings.inputs.files import LONGEST_LINE_BYTES, blocks, name_of, opened
-from hustings.inputs.ledger import LINE, Ledger, Place
+from hustings.inputs.ledger import LINE, Ledger
 from hustings.inputs.workbook import best_sheet
 
 CHUNK_ROWS = 250_000
@@ -38,9 +38,12 @@ Chunk = tuple[pl.DataFrame | Lines, Ledger]
 
 
 def chunks(
-    given: Path | pl.DataFrame, known: set[str], only_known: bool = False
+    given: Path | pl.DataFrame, known: set[str], only_known: bool = False, ragged: bool = False
 ) -> Iterator[Chunk]:
-    """`known` holds the keys of the columns that the caller looks for."""
+    """`known` holds the keys of the columns that the caller looks for.
+
+    In a `ragged` file, as people type short lists, any row may stop before its last cells.
+    """
     if isinstance(given, pl.DataFrame):
         for rows in given.with_row_index(LINE, 1).iter_slices(CHUNK_ROWS):
             yield rows, Ledger("row {}".format)
@@ -54,10 +57,13 @@ def chunks(
         elif start.startswith(WORKBOOKS):
             yield best_sheet(stream, file, known), Ledger(lambda row: f"{file} row {row}")
         else:
-            yield from _text(stream, file, known, lambda line: f"{file} line {line}")
+            yield from _text(stream, file, known, ragged)
 
 
-def _text(stream: BufferedReader, file: str, known: set[str], place: Place) -> Iterator[Chunk]:
+def _text(stream: BufferedReader, file: str, known: set[str], ragged: bool) -> Iterator[Chunk]:
+    def place(line: int) -> str:
+        return f"{file} line {line}"
+
     rest = blocks(stream, file)
     line, block = next(rest, (1, b""))
     everything = chain([(line, block)], rest)
@@ -76,7 +82,7 @@ def _text(stream: BufferedReader, file: str, known: set[str], place: Place) -> I
                 Ledger(place),
             )
     else:
-        yield from delimited_tables(everything, known, file, place)
+        yield from delimited_tables(everything, known, file, place, ragged)
 
 
 def _parquet(stream: BufferedReader, file: str, wanted: set[str] | None) -> Iterator[pl.DataFrame]:

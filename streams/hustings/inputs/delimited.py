@@ -13,6 +13,7 @@ from hustings.inputs.columns import HEADER_WITHIN_ROWS, column_names, header_amo
 from hustings.inputs.files import count, pieces
 from hustings.inputs.formats import snowplow
 from hustings.inputs.ledger import LINE, Ledger, Place
+from hustings.inputs.short_rows import CELLS, ShortRows
 
 SEPARATORS = ",;\t|"
 MOST_LINES_IN_A_ROW = 1000
@@ -30,11 +31,12 @@ class Dialect:
 
 
 def delimited_tables(
-    blocks: Iterator[tuple[int, bytes]], known: set[str], file: str, place: Place
+    blocks: Iterator[tuple[int, bytes]], known: set[str], file: str, place: Place, ragged: bool
 ) -> Iterator[tuple[pl.DataFrame, Ledger]]:
     _, block = next(blocks)
     dialect, above = find_dialect(block, known, file)
     line, rest = above + 1, b""
+    short = ShortRows(len(dialect.names))
     body = block.split(b"\n", above)[-1]
     most_lines = MOST_CELLS_AT_ONCE // max(len(dialect.names), 1)
     bodies = chain([body], (data for _, data in blocks))
@@ -46,7 +48,7 @@ def delimited_tables(
         table, rest = _regular(block, lines, dialect, line), b""
         if table is None:
             table, rest = _row_by_row(block, dialect, line, ledger, last=data is None)
-        yield table, ledger
+        yield table.drop(CELLS) if ragged else short.sift(table, ledger), ledger
         line += lines - rest.count(b"\n")
 
 
@@ -87,10 +89,22 @@ def _regular(block: bytes, lines: int, dialect: Dialect, first: int) -> pl.DataF
         )
         if table.height == lines:
             table.columns = dialect.names
+            cells = _cells(block, table, dialect.separator)
             if dialect.spaced:
                 table = table.with_columns(pl.all().str.strip_chars_start(" "))
-            return table.with_row_index(LINE, first)
+            return table.with_columns(cells.alias(CELLS)).with_row_index(LINE, first)
     return None
+
+
+def _cells(block: bytes, table: pl.DataFrame, separator: str) -> pl.Expr:
+    """How many each line has, since Polars pads a short row without a word."""
+    if not table[:, -1].has_nulls() or (
+        b'"' not in block and count(block, separator.encode()) == table.height * (table.width - 1)
+    ):
+        return pl.lit(table.width)
+    written = pl.Series(block.decode().split("\n")[:-1]).str.count_matches(separator, literal=True)
+    quoted = pl.sum_horizontal(pl.all().str.count_matches(separator, literal=True))
+    return pl.lit(written + 1 - table.select(quoted).to_series())
 
 
 def _row_by_row(
@@ -98,7 +112,7 @@ def _row_by_row(
 ) -> tuple[pl.DataFrame, bytes]:
     """With the lines of a last row that the next block may finish."""
     lines = [line.decode(errors="surrogateescape") for line in block.splitlines(keepends=True)]
-    width, rows, numbers, at = len(dialect.names), [], [], 0
+    width, rows, numbers, sizes, at = len(dialect.names), [], [], [], 0
     single_until = 0
     while at < len(lines):
         cells, used = _row(lines, at, 1 if at < single_until else MOST_LINES_IN_A_ROW, dialect)
@@ -118,10 +132,12 @@ def _row_by_row(
         else:
             rows.append([cell or None for cell in cells[:width]] + [None] * (width - len(cells)))
             numbers.append(first + at)
+            sizes.append(len(cells))
         at += used
     table = pl.DataFrame(rows, dict.fromkeys(dialect.names, pl.String), orient="row")
     rest = "".join(lines[at:]).encode(errors="surrogateescape")
-    return table.with_columns(pl.Series(LINE, numbers, pl.UInt32)), rest
+    places = pl.Series(LINE, numbers, pl.UInt32), pl.Series(CELLS, sizes, pl.UInt32)
+    return table.with_columns(places), rest
 
 
 def _row(lines: list[str], at: int, most: int, dialect: Dialect) -> tuple[list[str] | None, int]:

@@ -148,7 +148,7 @@ def _entries(
     given = pl.Series([cells.get(found.get(id, "")) for _, cells in rows], dtype=pl.String)
     whole, lost = ids(given)
     if (zeros := rounded(whole)) is not None:
-        lost = zeros
+        lost |= zeros
     for (line, cells), own, spoilt in zip(rows, whole, lost, strict=True):
         if spoilt:
             raise InputError(f"{ledger.place(line)}: {LOST_DIGITS}: {found[id]}: {SPREADSHEET}")

@@ -1,13 +1,16 @@
 """JSON values, each judged alone, so that a topic and a file can mix formats and survive junk."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
 import polars as pl
-from msgspec import MsgspecError, Raw, ValidationError
+from msgspec import DecodeError, MsgspecError, Raw, ValidationError
 from msgspec.json import Decoder
 
 from hustings.inputs.chunks import BLANK, Lines
@@ -16,12 +19,16 @@ from hustings.inputs.files import LONGEST_LINE_BYTES
 from hustings.inputs.formats import jetstream, mastodon, twitter_v1, twitter_v2
 from hustings.inputs.formats.canonical import Post, Visit
 from hustings.inputs.ledger import LINE, Ledger, Refused
+from hustings.inputs.nesting import require_shallow
 from hustings.inputs.reading import COUNTS, Part
+from hustings.inputs.shapes import Shape, shape_of
 
 FORMATS: tuple[Any, ...] = (jetstream, mastodon, twitter_v1, twitter_v2)
 DECODERS: dict[type, Decoder[Any]] = {Post: Decoder(Post), Visit: Decoder(Visit)}
 DTYPES = {"weight": pl.Float64, **dict.fromkeys(COUNTS, pl.Int64)}
 BAD_JSON = (MsgspecError, ValueError, RecursionError, OverflowError)
+NOT_A_NUMBER = re.compile(rb'": ?(?:NaN|-?Infinity)\b')
+"""Python's own json module writes these."""
 OBJECT_OR_LIST = Decoder(dict[str, Raw] | list[Raw])
 OBJECT = Decoder(dict[str, Raw])
 SCALAR = Decoder(str | int | float | bool | None)
@@ -37,9 +44,13 @@ def objects(value: bytes | None, line: int, ledger: Ledger) -> Iterator[tuple[by
     try:
         if len(value) > LONGEST_LINE_BYTES:
             raise Refused("too long", f"over {LONGEST_LINE_BYTES >> 20} MiB")
+        require_shallow(value)
         found = OBJECT_OR_LIST.decode(value)
     except (Refused, *BAD_JSON) as error:
-        refuse(error, line, ledger)
+        if type(error) is DecodeError and NOT_A_NUMBER.search(value):
+            ledger.reject(line, "not JSON", "NaN and Infinity are not allowed: write null")
+        else:
+            refuse(error, line, ledger)
         return
     if isinstance(found, dict):
         yield value, found
@@ -70,6 +81,10 @@ def refuse(error: BaseException, line: int, ledger: Ledger) -> None:
             ledger.reject(line, "wrong type", "a number is out of range")
 
 
+def is_nested(raw: Raw) -> bool:
+    return memoryview(raw)[0] in b"{["
+
+
 def scalar(name: str, raw: Raw) -> str | None:
     try:
         value = SCALAR.decode(raw)
@@ -81,48 +96,100 @@ def scalar(name: str, raw: Raw) -> str | None:
 def message_parts(
     lines: Lines, canonical: type[Post | Visit], layouts: tuple[Layout, ...], ledger: Ledger
 ) -> list[Part]:
-    decode = DECODERS[canonical].decode
-    records: list[Any] = []
-    numbers: list[int] = []
-    plain = False
-    others: dict[Layout, list[dict[str, Any]]] = defaultdict(list)
-    for line, value in enumerate(lines.values, lines.first):
-        try:
-            if value and len(value) <= LONGEST_LINE_BYTES:
-                records.append(decode(value))
-                numbers.append(line)
-                plain = True
-                continue
-        except BAD_JSON:
-            pass
-        for item, fields in objects(value, line, ledger):
+    sorter = _Sorter(canonical, layouts, ledger)
+    bounded = [v if v and len(v) <= LONGEST_LINE_BYTES else b"" for v in lines.values]
+    at = 0
+    while at < len(bounded):
+        rest = map(bounded.__getitem__, range(at, len(bounded)))
+        taken = sorter.likely.take(rest, lines.first + at)
+        at += taken
+        if sorter.likely is not sorter.plain:
+            sorter.likely = sorter.plain
+            continue
+        if taken:
+            ledger.formats.add("canonical JSON")
+        if at < len(bounded):
+            sorter.add(lines.values[at], lines.first + at)
+            at += 1
+    return sorter.parts()
+
+
+@dataclass
+class _Run:
+    """The objects of one type, and their lines."""
+
+    decode: Callable[[bytes], Any]
+    records: list[Any] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+
+    def take(self, values: Iterator[bytes], line: int) -> int:
+        """Decodes them up to the first of another type, and says how many that were."""
+        with suppress(*BAD_JSON):
+            self.records.extend(map(self.decode, values))
+        taken = len(self.records) - len(self.lines)
+        self.lines.extend(range(line, line + taken))
+        return taken
+
+    def frame(self, columns: list[pl.Series]) -> pl.DataFrame:
+        return pl.DataFrame([pl.Series(LINE, self.lines, pl.UInt32), *columns])
+
+
+class _Sorter:
+    """Objects by what they turn out to be: canonical, a platform's own, or a table's rows."""
+
+    def __init__(
+        self, canonical: type[Post | Visit], layouts: tuple[Layout, ...], ledger: Ledger
+    ) -> None:
+        self._formats = FORMATS if canonical is Post else ()
+        self._layouts, self._ledger = layouts, ledger
+        self._rows: dict[Layout, list[dict[str, Any]]] = defaultdict(list)
+        self._shaped: dict[Shape, _Run] = {}
+        self._keys: tuple[str, ...] = ()
+        self.plain = self.likely = _Run(DECODERS[canonical].decode)
+
+    def add(self, value: bytes | None, line: int) -> None:
+        for item, fields in objects(value, line, self._ledger):
+            nested = [name for name, raw in fields.items() if is_nested(raw)]
             try:
-                if canonical is Post and (form := _format(fields)):
-                    ledger.formats.add(form.NAME)
-                    for post in form.read(item, fields, ledger):
-                        if isinstance(post, Refused):
-                            refuse(post, line, ledger)
-                        else:
-                            records.append(post)
-                            numbers.append(line)
+                if form := next((f for f in self._formats if f.recognises(fields, nested)), None):
+                    self._add_posts(form, item, fields, line)
                 else:
-                    layout, columns = _layout(tuple(fields), layouts)
-                    row = {name: scalar(name, fields[at]) for name, at in columns.items()}
-                    ledger.formats.add(f"{layout.name} as JSON")
-                    others[layout].append({LINE: line, **row})
+                    self._add_row(fields, bool(nested), line)
             except (Refused, *BAD_JSON) as error:
-                refuse(error, line, ledger)
-    if plain:
-        ledger.formats.add("canonical JSON")
-    parts = [Part(layout, _frame(layout, rows), {}) for layout, rows in others.items()]
-    if records:
-        parts.append(Part(layouts[-1], _columns(records, numbers), {}))
-    return parts
+                refuse(error, line, self._ledger)
 
+    def parts(self) -> list[Part]:
+        frames = {layout: [_frame(layout, rows)] for layout, rows in self._rows.items()}
+        for shape, run in self._shaped.items():
+            if run.records:
+                frames[shape.layout].append(run.frame(shape.columns(run.records)))
+        parts = [
+            Part(layout, pl.concat(each, how="diagonal").sort(LINE, maintain_order=True), {})
+            for layout, each in frames.items()
+        ]
+        if self.plain.records:
+            parts.append(
+                Part(self._layouts[-1], self.plain.frame(_columns(self.plain.records)), {})
+            )
+        return parts
 
-def _format(fields: Fields) -> Any:
-    nested = [name for name, raw in fields.items() if memoryview(raw)[0] in b"{["]
-    return next((form for form in FORMATS if form.recognises(fields, nested)), None)
+    def _add_posts(self, form: Any, item: bytes, fields: Fields, line: int) -> None:
+        self._ledger.formats.add(form.NAME)
+        for post in form.read(item, fields, self._ledger):
+            if isinstance(post, Refused):
+                refuse(post, line, self._ledger)
+            else:
+                self.plain.records.append(post)
+                self.plain.lines.append(line)
+
+    def _add_row(self, fields: Fields, nested: bool, line: int) -> None:
+        layout, columns = _layout(keys := tuple(fields), self._layouts)
+        row = {name: scalar(name, fields[at]) for name, at in columns.items()}
+        self._ledger.formats.add(f"{layout.name} as JSON")
+        self._rows[layout].append({LINE: line, **row})
+        if keys == self._keys and not nested and (shape := shape_of(keys, layout)):
+            self.likely = self._shaped.setdefault(shape, _Run(shape.decode))
+        self._keys = keys
 
 
 @lru_cache(256)
@@ -135,10 +202,10 @@ def _frame(layout: Layout, rows: list[dict[str, Any]]) -> pl.DataFrame:
     return pl.DataFrame(rows, {LINE: pl.UInt32, **dict.fromkeys(layout.columns, pl.String)})
 
 
-def _columns(records: Sequence[Post | Visit], numbers: list[int]) -> pl.DataFrame:
-    columns = [pl.Series(LINE, numbers, pl.UInt32)]
+def _columns(records: Sequence[Post | Visit]) -> list[pl.Series]:
+    columns = []
     for name in records[0].__struct_fields__:
         values = list(map(attrgetter(name), records))
         if values[0] is not None or values.count(None) < len(values):
             columns.append(pl.Series(name, values, DTYPES.get(name, pl.String)))
-    return pl.DataFrame(columns)
+    return columns

@@ -5,8 +5,10 @@ import polars as pl
 from hustings.hashing import hash64
 from hustings.inputs.batch import POSTS
 from hustings.inputs.cells import (
+    LONG_NUMBER,
     LOST_DIGITS,
     SPREADSHEET,
+    ZEROS,
     each_distinct,
     ids,
     is_blank,
@@ -72,6 +74,8 @@ def posts(part: Part, reading: Reading) -> pl.DataFrame:
         if not part.is_table:  # where an empty cell is a post without words
             wordless = part["repost_of_author"].is_not_null() | deletion
             faults.append((text.is_null() & ~wordless, "missing field", part.name("text")))
+        elif is_blank(text) and is_blank(part["repost_of_author"]) and is_blank(part["deletes"]):
+            reading.ledger.note(f"column {part.name('text')} is empty, so posts have no words")
         values["text"] = text.fill_null("")
     if (times := values["created_at"]).has_nulls():
         faults.append((times.is_null() & written.is_null(), "missing field", written.name))
@@ -101,10 +105,14 @@ def _identify(values: dict[str, pl.Series], part: Part, reading: Reading) -> lis
             faults.append(
                 (column.str.len_bytes() > LONGEST_NAME_BYTES, "too long", part.name(name))
             )
+        elif lost.any():
+            note = f"column {part.name(name)}: ids with an exponent were not used, {SPREADSHEET}"
+            reading.ledger.note(note, int(lost.sum()))
         if part.is_table and (zeros := rounded(column)) is not None:
-            cause = f"{part.name(name)}: every long id ends in zeros, {SPREADSHEET}"
+            cause = f"{part.name(name)}: {ZEROS}"
             column = column.set(zeros, None)
-            if name == "author" and "author_handle" not in values:
+            # Where other rows keep their ids, going by the handle would make two people of one.
+            if name == "author" and ("author_handle" not in values or _has_long_ids(column)):
                 faults.append((zeros, LOST_DIGITS, cause))
             else:
                 reading.ledger.note(f"column {cause}. Those ids were not used")
@@ -114,6 +122,10 @@ def _identify(values: dict[str, pl.Series], part: Part, reading: Reading) -> lis
         same = (values["author_handle"] == author).fill_null(False)
         values["author_handle"] = values["author_handle"].set(same, None)
     return faults
+
+
+def _has_long_ids(values: pl.Series) -> bool:
+    return values.str.contains(LONG_NUMBER).any()
 
 
 def _counts(values: pl.Series) -> pl.Series:

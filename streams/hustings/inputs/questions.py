@@ -78,6 +78,7 @@ def gather(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Question
     questions: dict[object, Question] = {}
     headers: dict[tuple[str, ...], dict[str, str]] = {}
     seen: dict[object, int] = {}
+    spelt: dict[str, str] = {}
     copies = []
     ballot = Ballot(find, (cells for _, cells in rows), layout)
     for index, (line, cells) in enumerate(rows):
@@ -85,6 +86,8 @@ def gather(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Question
             headers[header] = layout.find(name for name in header if not find(name))
         columns = headers[header]
         fields = {name: text for name, column in columns.items() if (text := cells[column])}
+        for name in fields.keys() & {"pollster", "region", "population"}:
+            fields[name] = spelt.setdefault(f"{name} {key(fields[name][:200])}", fields[name])
         if "pct" in columns and (answers := [name for name in ANSWERS if name in columns]):
             ledger.formats.add("a row for each answer")
             if (first := seen.setdefault(frozenset(fields.items()), line)) != line:

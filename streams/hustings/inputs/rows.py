@@ -11,24 +11,27 @@ from hustings.inputs.chunks import Lines, chunks
 from hustings.inputs.columns import MOST_COLUMNS
 from hustings.inputs.files import name_of
 from hustings.inputs.ledger import LINE, Ledger, Refused, describe
-from hustings.inputs.messages import BAD_JSON, objects, refuse, scalar
+from hustings.inputs.messages import BAD_JSON, is_nested, objects, refuse, scalar
 
 Row = tuple[int, dict[str, str | None]]
 """Its line, and its cells by the names that the input gives them."""
 
 
-def read_rows(path: Path, known: set[str]) -> tuple[list[Row], Ledger]:
+def read_rows(path: Path, known: set[str], ragged: bool = False) -> tuple[list[Row], Ledger]:
     rows: list[Row] = []
     total = Ledger(str)
-    for content, ledger in chunks(path, known):
+    for content, ledger in chunks(path, known, ragged=ragged):
         rows += object_rows(content, ledger) if isinstance(content, Lines) else _table_rows(content)
-        total = Ledger(ledger.place, total.rejected + ledger.rejected)
+        total.place = ledger.place
+        total.rejected += ledger.rejected
+        for text in ledger.notes:
+            total.note(f"{name_of(path)}: {text}")
     return rows, total
 
 
 def read_sound_rows(path: Path, known: set[str]) -> tuple[list[Row], Ledger]:
     """For lists from which no row may be dropped."""
-    rows, ledger = read_rows(path, known)
+    rows, ledger = read_rows(path, known, ragged=True)
     if ledger.rejected:
         raise InputError(describe(ledger.rejected[0][1]))
     if not rows:
@@ -49,7 +52,7 @@ def read_table(path: Path) -> pl.DataFrame:
 def object_rows(lines: Lines, ledger: Ledger) -> Iterator[Row]:
     for line, value in enumerate(lines.values, lines.first):
         for _, fields in objects(value, line, ledger):
-            flat = {name: raw for name, raw in fields.items() if memoryview(raw)[0] not in b"{["}
+            flat = {name: raw for name, raw in fields.items() if not is_nested(raw)}
             try:
                 yield line, {name: _trimmed(scalar("a field", raw)) for name, raw in flat.items()}
             except (Refused, *BAD_JSON) as error:

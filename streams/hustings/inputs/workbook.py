@@ -11,7 +11,7 @@ from typing import IO, Literal
 import polars as pl
 
 from hustings.errors import InputError
-from hustings.inputs.cells import SPREADSHEET_DIGITS, each_distinct
+from hustings.inputs.cells import LONG_NUMBER, SPREADSHEET_DIGITS, each_distinct
 from hustings.inputs.columns import HEADER_WITHIN_ROWS, column_names, header_among, key
 from hustings.inputs.ledger import LINE
 
@@ -20,7 +20,6 @@ LARGEST_WORKBOOK_BYTES = 512 << 20
 MOST_CELLS = 30_000_000
 """From a sheet's corner to its last row and column: the empty ones take memory too."""
 FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*>')
-LONG_NUMBER = rf"^[0-9]{{{SPREADSHEET_DIGITS + 3},20}}$"
 
 Cells = Literal["string", "boolean"]
 
@@ -58,6 +57,7 @@ def _as_shown(sheet: pl.DataFrame, truths: Callable[[], pl.DataFrame]) -> pl.Dat
     """A long number as a spreadsheet shows it, in 15 digits and zeros, so it is seen to be rounded.
 
     Only a numeric cell has a truth value, which tells it from an id that was kept as text.
+    Alone or among such ids, zeros could be chance, so there it is shown with an exponent.
     """
     long = [cells for cells in sheet.select(pl.all().str.contains(LONG_NUMBER)) if cells.any()]
     if not long:
@@ -66,12 +66,17 @@ def _as_shown(sheet: pl.DataFrame, truths: Callable[[], pl.DataFrame]) -> pl.Dat
     for cells in long:
         at = (cells & numeric[cells.name].is_not_null()).arg_true()
         column = sheet[cells.name].clone()
-        sheet = sheet.with_columns(column.scatter(at, each_distinct(column.gather(at), _shown)))
+        shown = _with_zeros if 1 < len(at) == cells.sum() else _with_exponent
+        sheet = sheet.with_columns(column.scatter(at, each_distinct(column.gather(at), shown)))
     return sheet
 
 
-def _shown(number: str) -> str:
-    return f"{Decimal(f'{float(number):.{SPREADSHEET_DIGITS}g}'):f}"
+def _with_exponent(number: str) -> str:
+    return f"{float(number):.{SPREADSHEET_DIGITS - 1}e}"
+
+
+def _with_zeros(number: str) -> str:
+    return f"{Decimal(_with_exponent(number)):f}"
 
 
 def _require_modest(data: bytes, file: str) -> None:

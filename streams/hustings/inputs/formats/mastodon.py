@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from hustings.inputs.formats.canonical import Count, Post, decode, deletion
 from hustings.inputs.ledger import Ledger
+from hustings.inputs.nesting import require_shallow
 
 NAME = "Mastodon"
 BLOCK_EDGES = r"(?:</?(?:p|ul|ol|li|blockquote|pre|h[1-6])\b[^<>]*>\s*)+"
@@ -66,6 +67,7 @@ def read(value: bytes, fields: Collection[str], ledger: Ledger) -> list[Post]:
         return _posts([decode(value, type=Status)], ledger)
     event = decode(value, type=Event)
     if event.event in ("update", "status.update"):
+        require_shallow(event.payload.encode())
         return _posts([decode(event.payload, type=Status)], ledger)
     if event.event == "delete" and event.payload:
         # An id starts with the millisecond in which the status was made.
