@@ -1,7 +1,7 @@
 """What any release has stored must open whole. The samples come from `record.py`."""
 
-import tarfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -14,6 +14,7 @@ from hustings.engine.lead import Lead
 from hustings.engine.seal import Combiner, seal
 from hustings.engine.shard import Shard
 from hustings.inputs import load_campaign
+from hustings.live.control import control
 from hustings.live.people import explain
 from hustings.live.replay import recording
 from hustings.live.run import Run
@@ -21,19 +22,47 @@ from hustings.results.backtest import replay
 from hustings.results.folder import read_folder
 from hustings.results.gather import gather
 from hustings.results.people import explain_kept
-from hustings.store.codec import FORMAT
+from hustings.web.report import write_report
 from services import Redis
-from tests.stored.record import KEY
+from tests.stored.record import KEY, VERSIONS
 
-SAMPLES = [f"{v}-{method}" for v in range(1, FORMAT + 1) for method in ("best", "paper")]
+SAMPLES = sorted(f.name.removesuffix(".tar.xz") for f in Path(__file__).parent.glob("*.tar.xz"))
 
 
 @pytest.fixture(params=SAMPLES)
-def sample(request, tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name(f"{request.param}.tar.xz")) as packed:
-        packed.extractall(tmp_path, filter="data")
-    monkeypatch.setenv("HUSTINGS_KEY", KEY)
-    return tmp_path
+def sample(request, unpack):
+    return unpack(request.param)
+
+
+@pytest.mark.parametrize("method", ["best", "paper"])
+def test_every_version_of_every_format_has_a_sample(method):
+    held = [name.removesuffix(f"-{method}").split(".") for name in SAMPLES if method in name]
+    for at, (name, newest) in enumerate(VERSIONS.items()):
+        assert {int(versions[at]) for versions in held} == set(range(1, newest + 1)), name
+
+
+def test_a_campaign_file_opens(sample):
+    campaign, settings = load_campaign(sample), read_folder(sample / "out").summary["settings"]
+    assert (campaign.name, campaign.method) == (settings["name"], settings["method"])
+    assert (len(campaign.parties), len(campaign.regions), campaign.sources) == (
+        2,
+        2,
+        ["posts", "visits"],
+    )
+
+
+def test_control_records_open(sample):
+    records = msgpack.decode((sample / "control.msgpack").read_bytes())
+    kinds = {type(control(SimpleNamespace(**record))).__name__ for record in records}
+    assert kinds >= {"Mark", "Aside", "Roster", "Pin", "Forget"} and "NoneType" not in kinds
+
+
+def test_an_output_folder_opens_and_makes_its_report(sample):
+    stored = read_folder(sample / "out")
+    assert len(stored.estimates) == len((sample / "out/estimates.csv").read_text().splitlines()) - 1
+    assert set(stored.tables) == {file.stem for file in (sample / "out/tables").iterdir()}
+    write_report(stored, sample / "report.html")
+    assert stored.summary["settings"]["name"] in (sample / "report.html").read_text()
 
 
 def someone(sample):
@@ -72,10 +101,10 @@ def test_redis_state_opens_and_its_open_day_seals(sample, monkeypatch):
 def test_an_archive_opens(sample):
     campaign, stored = load_campaign(sample), read_folder(sample / "out")
     results = replay(campaign, *recording(campaign, (), (), False, sample / "archive")).results
-    assert (
-        results.summary["sources"]["visits"]["applied"]
-        == stored.summary["sources"]["visits"]["applied"]
-    )
+    for source in campaign.sources:
+        found, expected = (each.summary["sources"][source] for each in (results, stored))
+        assert found["applied"] == expected["applied"] > 0
+        assert found["rejected"] == expected["rejected"]
     assert results.summary["skipped_by_reason"] == stored.summary["skipped_by_reason"]
     assert results.tables["polls"].equals(stored.tables["polls"])
 

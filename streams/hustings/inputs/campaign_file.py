@@ -11,7 +11,10 @@ from hustings.errors import InputError
 from hustings.inputs.cells import region_finder
 from hustings.inputs.lists import read_regions
 from hustings.inputs.questions import regions_polled
+from hustings.versions import Stamp, require_known
 
+FORMAT = 1
+"""A file that states none is of the first."""
 LARGEST_FILE_BYTES = 1 << 20
 
 
@@ -32,9 +35,10 @@ def _parse(file: Path) -> Campaign:
     try:
         if file.stat().st_size > LARGEST_FILE_BYTES:
             raise ValueError("a campaign file has a limit of 1 MiB. Is this one?")
-        return msgspec.convert(
-            tomllib.loads(file.read_text("utf-8-sig")), Campaign, dec_hook=beside
-        )
+        settings = tomllib.loads(file.read_text("utf-8-sig"))
+        stamp = msgspec.convert({"format": settings.pop("format", 1)}, Stamp)
+        require_known(stamp.format, FORMAT, file)
+        return msgspec.convert(settings, Campaign, dec_hook=beside)
     except OSError as error:
         cause = error.strerror
     except UnicodeError:

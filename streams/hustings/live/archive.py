@@ -15,10 +15,10 @@ from hustings.engine.ledger import Ledger
 from hustings.engine.pseudonyms import USER_COLUMN, Pseudonyms
 from hustings.errors import InputError
 from hustings.inputs.batch import Batch, Reject
-from hustings.live import surroundings, topics
-from hustings.live.control import HEADER
+from hustings.live import control, surroundings, topics
 from hustings.live.decode import batches, told
 from hustings.results.backtest import MANIFEST, Report, silent
+from hustings.versions import Stamp, require_known
 
 FORMAT = 1
 PART_RECORDS = 200_000
@@ -73,8 +73,8 @@ def archive(campaign: Campaign, folder: Path, report: Report = silent) -> Manife
     if (manifest.campaign, manifest.topic_ids) != (campaign.name, ids):
         raise InputError(f"{folder}: an archive of other topics; name a new folder")
     for part, records in _stretches(campaign, manifest, "polls"):
-        columns = [(r.offset, HEADER in r.headers, r.value) for r in records]
-        schema = pl.Schema({"offset": pl.Int64(), "control": pl.Boolean(), "value": pl.Binary()})
+        columns = [(r.offset, control.version(r), r.value) for r in records]
+        schema = pl.Schema({"offset": pl.Int64(), "version": pl.Int32(), "value": pl.Binary()})
         _write(pl.DataFrame(columns, schema, orient="row"), part.file(folder))
         manifest.parts.append(part)
         manifest.save(folder)
@@ -96,20 +96,19 @@ def archive(campaign: Campaign, folder: Path, report: Report = silent) -> Manife
 
 def read_manifest(folder: Path) -> Manifest:
     try:
-        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
+        data = (folder / MANIFEST).read_bytes()
+        require_known(msgspec.json.decode(data, type=Stamp).format, FORMAT, folder)
+        return msgspec.json.decode(data, type=Manifest)
     except (OSError, msgspec.DecodeError) as error:
         raise InputError(f"{folder}: not an archive ({error})") from None
-    if manifest.format > FORMAT:
-        raise InputError(f"{folder}: written by a later release of Hustings; upgrade to read it")
-    return manifest
 
 
 def archived_polls(folder: Path) -> list[Any]:
     """The records of the polls topic."""
     return [
-        SimpleNamespace(offset=offset, headers=[HEADER] * control, value=value)
+        SimpleNamespace(offset=offset, headers=control.headers(version), value=value)
         for part in read_manifest(folder).of("polls")
-        for offset, control, value in _read(part.file(folder)).iter_rows()
+        for offset, version, value in _read(part.file(folder)).iter_rows()
     ]
 
 

@@ -9,9 +9,11 @@ import polars as pl
 
 from hustings.campaign import SourceName
 from hustings.inputs.batch import ROSTER, Batch, Reject
+from hustings.versions import require_known
 
-HEADER = "hustings", b"1"
-"""Its value is the version of these records."""
+FORMAT = 1
+NAME = "hustings"
+HEADER = NAME, b"%d" % FORMAT
 
 
 class Mark(msgspec.Struct, frozen=True, tag="mark"):
@@ -62,9 +64,22 @@ Control: TypeAlias = Mark | Aside | Roster | Pin | Forget
 _decoder: msgspec.json.Decoder[Control] = msgspec.json.Decoder(Control)
 
 
+def headers(version: int | None) -> list[tuple[str, bytes]]:
+    return [] if version is None else [(NAME, b"%d" % version)]
+
+
+def version(record: Any) -> int | None:
+    """None for an ordinary record. A later one is refused, since it might be a `forget`."""
+    for name, value in record.headers:
+        if name == NAME and value and len(value) < 10 and value.isdigit():
+            require_known(int(value), FORMAT, f"the topic's record at offset {record.offset}")
+            return int(value)
+    return None
+
+
 def control(record: Any) -> Control | None:
     """None for an ordinary record, and for a damaged one, which its reader then rejects."""
-    if HEADER not in record.headers:
+    if version(record) is None:
         return None
     try:
         return _decoder.decode(record.value or b"")

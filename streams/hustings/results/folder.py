@@ -11,8 +11,11 @@ import polars as pl
 from hustings.errors import InputError
 from hustings.results import ESTIMATES, Results
 from hustings.results.gather import FORMAT
+from hustings.store import codec
+from hustings.versions import Stamp, require_known
 
-OPTIONAL = "truth-predictions.csv", "users/users.msgpack", "users/key"
+USERS = "users/users.msgpack"
+OPTIONAL = "truth-predictions.csv", USERS, "users/key"
 
 
 def write_folder(results: Results, folder: Path) -> None:
@@ -39,12 +42,19 @@ def is_output(folder: Path) -> bool:
     return bool(_summary(folder))
 
 
+def require_known_users(folder: Path) -> None:
+    """Kept users have the version of the state in Redis, not that of their folder."""
+    if (file := folder / USERS).exists():
+        try:
+            require_known(codec.decode(file.read_bytes(), Stamp).format, codec.FORMAT, file)
+        except msgspec.DecodeError:
+            raise InputError(f"{file}: damaged. Run the backtest again") from None
+
+
 def read_folder(folder: Path) -> Results:
     summary = _summary(folder)
     if not summary:
         raise InputError(f"{folder}: not the output folder of a backtest or an export")
-    if summary["format"] > FORMAT:
-        raise InputError(f"{folder}: written by a later release of Hustings; upgrade to read it")
     try:
         estimates = pl.read_csv(folder / "estimates.csv", schema=ESTIMATES, glob=False)
         tables = {
@@ -87,4 +97,7 @@ def _summary(folder: Path) -> dict[str, Any]:
         summary = json.loads((folder / "summary.json").read_bytes())
     except (OSError, ValueError):
         return {}
-    return summary if isinstance(summary, dict) and "format" in summary else {}
+    if not (isinstance(summary, dict) and isinstance(summary.get("format"), int)):
+        return {}
+    require_known(summary["format"], FORMAT, folder)
+    return summary
