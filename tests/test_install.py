@@ -21,11 +21,12 @@ def run(*command, cwd, **variables):
     return done.stdout
 
 
-def newest_python():
-    """A version manager leaves stand-ins on PATH that do not run."""
-    for path in filter(None, map(shutil.which, ["python3.13", "python3.12"])):
-        if subprocess.run([path, "--version"], capture_output=True).returncode == 0:
-            return path
+def python(version):
+    """Outside CI, the tests' own will do. A version manager leaves stand-ins that do not run."""
+    path = shutil.which(f"python{version}")
+    if path and subprocess.run([path, "--version"], capture_output=True).returncode == 0:
+        return path
+    assert not os.environ.get("CI"), f"python{version} is not on PATH"
     return sys.executable
 
 
@@ -41,7 +42,7 @@ def install_wheel(root, folder):
         (shutil.copytree if (root / name).is_dir() else shutil.copy)(root / name, source / name)
     run(*UV, "build", "--out-dir", folder, cwd=source)
     [wheel] = folder.glob("*.whl")
-    run(*UV, "venv", "--python", newest_python(), "env", cwd=folder)
+    run(*UV, "venv", "--python", python("3.13"), "env", cwd=folder)
     pinned = ["--constraint", source / "constraints.txt", "--only-binary", ":all:"]
     run(*UV, "pip", "install", "--python", "env", *pinned, wheel, cwd=folder)
     shutil.rmtree(source)
@@ -51,11 +52,13 @@ def install_from_git(root, folder):
     """The last commit, with pip and the newest versions that pyproject.toml allows."""
     if not (root / ".git").exists():
         pytest.skip("this is not a git clone")
-    run(sys.executable, "-m", "venv", "env", cwd=folder)
+    run(python("3.12"), "-m", "venv", "env", cwd=folder)
     run("env/bin/pip", "install", "--quiet", "--no-compile", f"git+{root.as_uri()}", cwd=folder)
 
 
-@pytest.fixture(scope="module", params=[install_wheel, install_from_git], ids=["wheel", "git"])
+@pytest.fixture(
+    scope="module", params=[install_wheel, install_from_git], ids=["wheel-3.13", "git-3.12"]
+)
 def hustings(request, pytestconfig, tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
     request.param(pytestconfig.rootpath, folder)
@@ -66,6 +69,13 @@ def hustings(request, pytestconfig, tmp_path_factory):
 def test_it_tells_its_version(hustings, pytestconfig, tmp_path):
     version = tomllib.loads(pytestconfig.inipath.read_text())["project"]["version"]
     assert version in run(hustings, "--version", cwd=tmp_path)
+
+
+def test_help_loads_none_of_the_heavy_libraries(hustings, tmp_path):
+    command = [hustings.with_name("python"), "-I", "-X", "importtime", hustings, "--help"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    loaded = set(re.findall(r"\| +(\w+)$", done.stderr, re.M))
+    assert "typer" in loaded and not loaded & {"numpy", "polars", "faust", "fastapi", "kafka"}
 
 
 def test_the_shell_completes_a_command(hustings, tmp_path):
