@@ -21,7 +21,7 @@ x-live: &live
   env_file: [{path: .env, required: false}]
   environment:
     HUSTINGS_KAFKA: kafka:19092
-    HUSTINGS_REDIS: redis://redis:6379/0
+    HUSTINGS_REDIS: redis://:${REDIS_PASSWORD}@redis:6379/0
     HUSTINGS_KEY: ${HUSTINGS_KEY:?put a secret in .env, as docs/deploy.md shows}
   volumes: ["${CAMPAIGN:-demo}:/campaign:ro"]
   depends_on:
@@ -59,7 +59,17 @@ services:
   redis:
     image: redis:7.2-alpine
     restart: unless-stopped
-    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction]
+    # Loopback is open to every user of the machine, and so is a container's own address.
+    command:
+      - redis-server
+      - --requirepass
+      - ${REDIS_PASSWORD:?put a password in .env, as docs/deploy.md shows}
+      - --appendonly
+      - "yes"
+      - --maxmemory-policy
+      - noeviction
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD}
     ports: ["127.0.0.1:6379:6379"]
     volumes: ["redis:/data"]
     healthcheck:

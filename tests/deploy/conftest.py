@@ -6,6 +6,7 @@ import subprocess
 import pytest
 import yaml
 
+SECRETS = {"HUSTINGS_KEY": "a-key", "REDIS_PASSWORD": "a-password"}
 SOURCES = {
     "docker-compose": "Docker Compose 2.24 or later (conda-forge's docker-compose)",
     "kustomize": "Kustomize 5 (conda-forge's kustomize)",
@@ -35,12 +36,13 @@ def tool():
 
 @pytest.fixture(scope="session")
 def compose(tool, root, tmp_path_factory):
-    """The services as Compose resolves them, given the lines of a .env file."""
+    """The services as Compose resolves them, given these variables. None leaves one out."""
 
     def resolve(*options, **variables):
         folder = tmp_path_factory.mktemp("compose")
         shutil.copy(root / "docker-compose.yml", folder)
-        (folder / ".env").write_text("".join(f"{k}={v}\n" for k, v in variables.items()))
+        lines = (f"{k}={v}\n" for k, v in (SECRETS | variables).items() if v is not None)
+        (folder / ".env").write_text("".join(lines))
         command = ["docker-compose", *options, "config", "--format=json"]
         return json.loads(tool(*command, cwd=folder, env={"PATH": os.environ["PATH"]}))["services"]
 

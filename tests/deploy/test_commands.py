@@ -92,7 +92,7 @@ def container(services, stack, tmp_path_factory):
         "/var/lib/hustings": str(state),
         "/opt/hustings/bin": str(BIN),
         "kafka:19092": services.kafka,
-        "redis://redis:6379/0": services.redis,
+        stack["worker"]["environment"]["HUSTINGS_REDIS"]: services.redis,
         "0.0.0.0": "127.0.0.1",
     }
 

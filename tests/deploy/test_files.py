@@ -12,17 +12,18 @@ import yaml
 
 
 def test_compose_publishes_ports_on_loopback_only(compose):
-    services = compose("--profile=demo", HUSTINGS_KEY="secret").values()
+    services = compose("--profile=demo").values()
     assert {port["host_ip"] for each in services for port in each.get("ports", [])} == {"127.0.0.1"}
 
 
-def test_compose_has_no_default_key(compose):
-    with pytest.raises(AssertionError, match="HUSTINGS_KEY is missing"):
-        compose()
+@pytest.mark.parametrize("secret", ["HUSTINGS_KEY", "REDIS_PASSWORD"])
+def test_compose_has_no_default_secret(compose, secret):
+    with pytest.raises(AssertionError, match=f"{secret} is missing"):
+        compose(**{secret: None})
 
 
 def test_compose_runs_a_campaign_of_your_own_without_the_demo(compose, tmp_path):
-    services = compose(HUSTINGS_KEY="secret", CAMPAIGN=tmp_path)
+    services = compose(CAMPAIGN=tmp_path)
     assert set(services) == {"kafka", "redis", "worker", "dashboard"}
     assert all("healthcheck" in each for each in services.values())
     for name in ("worker", "dashboard"):
@@ -34,12 +35,12 @@ def test_compose_runs_the_kafka_that_the_tests_run(compose, root):
     tested = re.search(
         r"kafka_2.13</artifactId>\s*<version>(.+?)<", (root / "services/pom.xml").read_text()
     )
-    assert compose(HUSTINGS_KEY="secret")["kafka"]["image"] == f"apache/kafka:{tested[1]}"
+    assert compose()["kafka"]["image"] == f"apache/kafka:{tested[1]}"
 
 
 def test_manifests_match_the_kubernetes_schemas(manifests):
     built_in = [each for (kind, _), each in manifests.items() if kind != "ScaledObject"]
-    assert len(built_in) == 3
+    assert len(built_in) == 4
     for manifest in built_in:
         kubernetes_validate.validate(manifest, "1.33", strict=True)
 
@@ -54,6 +55,20 @@ def test_pods_run_this_version_unprivileged(manifests, root, name):
     user = pod["securityContext"]["runAsUser"]
     assert user != 0
     assert f"\nUSER {user}\n" in (root / "deploy/Dockerfile").read_text()
+
+
+def test_only_prometheus_may_reach_the_workers_metrics(manifests):
+    policy = manifests["NetworkPolicy", "hustings-worker"]["spec"]
+    pod = manifests["Deployment", "hustings-worker"]["spec"]["template"]
+    assert policy["podSelector"]["matchLabels"] == pod["metadata"]["labels"]
+    [rule], [container] = policy["ingress"], pod["spec"]["containers"]
+    assert [p["port"] for p in rule["ports"]] == [p["containerPort"] for p in container["ports"]]
+    [peer], [trigger] = (
+        rule["from"],
+        manifests["ScaledObject", "hustings-worker"]["spec"]["triggers"],
+    )
+    [namespace] = peer["namespaceSelector"]["matchLabels"].values()
+    assert f".{namespace}.svc" in trigger["metadata"]["serverAddress"]
 
 
 def test_the_autoscaler_names_the_workers(manifests):

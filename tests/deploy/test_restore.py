@@ -14,7 +14,8 @@ from services import Kafka, Redis, wait_until
 
 
 def test_a_campaign_outlives_its_redis_and_then_its_kafka(tmp_path):
-    files = simulate(Scenario(users=200, days=4, sources=("visits",)), tmp_path / "campaign")
+    scenario = Scenario(users=200, days=3, parties=2, regions=2, sites=100, candidates=4)
+    files = simulate(scenario, tmp_path / "campaign")
     kafka, store = Kafka(tmp_path / "kafka"), Redis(tmp_path / "redis")
     surroundings = {"HUSTINGS_KAFKA": kafka.address, "HUSTINGS_REDIS": store.url}
     environment = os.environ | surroundings | {"HUSTINGS_KEY": "a key for this test"}
@@ -28,10 +29,11 @@ def test_a_campaign_outlives_its_redis_and_then_its_kafka(tmp_path):
         return pl.read_csv(tmp_path / folder / "estimates.csv")
 
     with kafka, store:
-        hustings("publish", "--visits", *files.visits, "--partitions", "2", "--finish")
+        inputs = "--posts", *files.posts, "--visits", *files.visits
+        hustings("publish", *inputs, "--partitions", "2", "--finish")
         hustings("worker", "--exit-when-done")
         before = estimates("before")
-        assert len(before) > 0
+        assert set(before["source"]) == {"posts", "visits", "combined"}
         hustings("archive", "archive")
         dump = tmp_path / "dump.rdb"
         subprocess.run(["redis-cli", "-u", store.url, "--rdb", dump], check=True)
@@ -50,6 +52,6 @@ def test_a_campaign_outlives_its_redis_and_then_its_kafka(tmp_path):
         kafka.kill()
         shutil.rmtree(kafka.folder)
         kafka.start()
-        hustings("publish", "--visits", "archive", "--finish")
+        hustings("publish", "--posts", "archive", "--visits", "archive", "--finish")
         hustings("worker", "--rebuild", "--exit-when-done")
         assert_frame_equal(estimates("from-archive"), before, abs_tol=2e-6)

@@ -1,6 +1,8 @@
 """The launcher behind `make services`, and the settings that Compose gives to the same servers."""
 
+import os
 import re
+import subprocess
 
 import pytest
 import redis
@@ -42,16 +44,27 @@ def test_a_cluster_spreads_keys_over_three_nodes(tmp_path):
         assert [redis.from_url(node.url).dbsize() for node in cluster.nodes] == [1, 1, 1]
 
 
-def test_composes_redis_appends_and_never_evicts(compose, tmp_path):
-    _, *options = compose(HUSTINGS_KEY="secret")["redis"]["command"]
+def test_composes_redis_wants_its_password_appends_and_never_evicts(compose, tmp_path):
+    services = compose()
+    _, *options = services["redis"]["command"]
     contrary = ["--appendonly", "no", "--maxmemory-policy", "allkeys-lru"]
     with Redis(tmp_path, None, *contrary, *options) as server:
-        settings = redis.from_url(server.url, decode_responses=True).config_get()
+        url = services["worker"]["environment"]["HUSTINGS_REDIS"].replace(
+            "redis:6379", server.address
+        )
+        settings = redis.from_url(url, decode_responses=True).config_get()
+        with pytest.raises(redis.AuthenticationError):
+            redis.from_url(server.url).ping()
+        check = services["redis"]["healthcheck"]["test"][1].replace(
+            "-cli", f"-cli -p {server.port}"
+        )
+        environment = os.environ | services["redis"]["environment"]
+        assert subprocess.run(check, shell=True, env=environment).returncode == 0
     assert (settings["appendonly"], settings["maxmemory-policy"]) == ("yes", "noeviction")
 
 
 def test_composes_kafka_answers_the_host_and_the_containers(compose, tmp_path):
-    services = compose(HUSTINGS_KEY="secret")
+    services = compose()
     ports = {port: free_port() for port in ("9092", "19092", "9093")}
 
     def here(value):

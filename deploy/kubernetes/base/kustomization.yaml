@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
   - worker.yaml
   - dashboard.yaml
+  - network.yaml
 labels:
   - pairs:
       app.kubernetes.io/name: hustings
