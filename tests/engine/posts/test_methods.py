@@ -142,14 +142,3 @@ def test_the_archive_is_bounded(towns):
     for _ in range(2):
         town.seal(town.campaigning() + town.talk("Red0", "Red", 450))
     assert town.lesson.learner.archive.posts.height == 400 + 3 * 24
-
-
-def test_a_tally_in_blocks_equals_the_whole(towns, monkeypatch):
-    town = towns()
-    town.seal(town.campaigning() + voters(town))
-    whole = town.tally()
-
-    monkeypatch.setattr("hustings.engine.posts.method.USERS_AT_ONCE", 7)
-
-    for name, sums in town.tally().items():
-        assert sums == pytest.approx(whole[name], abs=1e-5), name

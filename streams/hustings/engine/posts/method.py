@@ -1,7 +1,7 @@
 """What the two methods share: the roster's archive, cleaning, windows and the engine's verbs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from typing import Generic, TypeVar
@@ -24,8 +24,6 @@ from hustings_models.posts import cleaning, shares, ties, windows
 from hustings_models.posts.terms import Counter, counter, counters
 from hustings_models.vocabulary import Vocabulary
 
-USERS_AT_ONCE = 100_000
-"""Three windows are summed for each user, so users are tallied in blocks."""
 MOST_WATCHED_CELLS = 200_000
 """Flows times terms. With many parties, fewer terms are watched for a rise."""
 
@@ -110,10 +108,6 @@ class Method(ABC, Generic[L, M]):
         return [self._scores(model, _interacting(day.without(removed))) for day in history.days]
 
     def tally(self, model: M, history: History, scores: Sequence[Scores]) -> Tally:
-        parts = [self._tally(model, block) for block in _blocks(history)]
-        return {name: np.sum([part[name] for part in parts], axis=0) for name in parts[0]}
-
-    def _tally(self, model: M, history: History) -> Tally:
         days, reasons = self.settings.window_days, self._reasons(model, history.total)
         overlap = history.window(days - 1, back=1)
         latest = _interacting(overlap + history.window(1))
@@ -189,15 +183,6 @@ class Method(ABC, Generic[L, M]):
 def polls_open(campaign: Campaign) -> datetime | None:
     opening, zone = campaign.posts.polls_open, ZoneInfo(campaign.timezone)
     return opening and opening.replace(tzinfo=opening.tzinfo or zone).astimezone(UTC)
-
-
-def _blocks(history: History) -> Iterator[History]:
-    firsts = history.total.users[USERS_AT_ONCE::USERS_AT_ONCE]
-    every = history.total, *history.days
-    numbers = [np.searchsorted(firsts, counts.users, "right") for counts in every]
-    for block in range(len(firsts) + 1):
-        total, *days = (c.where(n == block) for c, n in zip(every, numbers, strict=True))
-        yield History(history.day, total, tuple(days))
 
 
 def _interacting(counts: Counts) -> Counts:

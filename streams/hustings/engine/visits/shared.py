@@ -10,9 +10,9 @@ import polars as pl
 
 from hustings.campaign import Campaign
 from hustings.engine.election import election
+from hustings.engine.memo import Memo
 from hustings.engine.source import Estimate, Known, Lesson, Review, Tables
 from hustings.engine.visits import evidence, panel, tables
-from hustings.engine.visits.memo import Memo
 from hustings.engine.visits.model import Fit, Learner, Model, Track
 from hustings.engine.visits.panel import Panel
 from hustings.engine.visits.polling import allowed, poll_average

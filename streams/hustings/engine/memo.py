@@ -1,9 +1,13 @@
 """A day stays in a history for a fortnight, and need not be scored again on each of its days."""
 
 import weakref
+from typing import Protocol
 
-from hustings_models.browsing.classifier import Classifier
 from hustings_models.counts import Counts, Scores
+
+
+class Classifier(Protocol):
+    def scores(self, counts: Counts) -> Scores: ...
 
 
 class Memo:
