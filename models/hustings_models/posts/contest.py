@@ -5,22 +5,22 @@ A logistic model of such contests has the weights of the softmax over all partie
 """
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from hustings_models.arrays import Floats, Ints
 from hustings_models.logistic import Logistic
 from hustings_models.posts.associations import KINDS, VIEWS
+from hustings_models.posts.corpus import Corpus
 from hustings_models.posts.trials import Trials
 
 FEATURES = 2 * len(VIEWS) * KINDS
 TYPICAL_POSTS = 5
 MOST_RIVALS = 5
-CONTESTS_PER_PASS = 1200
 MOST_PASSES = 12
-RATE = 0.8
 SETTLED = 0.004
 """The fall in mean log loss that is too small for another pass."""
+FLATTEST = 1e-3
+"""Added to the curvature, so that a step from contests that are won by far is not a leap."""
 KIND_PRIOR, VIEW_PRIOR = 0.002, 0.0001
 """How hard a kind's weight is drawn to its view's, and a view's to 0, per contest."""
 
@@ -38,18 +38,36 @@ def described(trials: Trials) -> Floats:
 
 def learn(model: Logistic, trials: Trials, seed: int) -> Logistic:
     """Carry on from the last weights, with one pass or as many as it takes to settle."""
-    random = np.random.default_rng(seed)
-    contests, importances = _contests(trials, random)
+    contests, importances = _contests(trials, np.random.default_rng(seed))
     doubts = _doubts(contests, importances)
     # Each doubt is a drawn contest, which pulls the weights that it involves towards 0.
     examples = np.vstack([contests, doubts])
     targets = np.append(np.ones(len(contests)), np.full(len(doubts), 0.5))
     importances = np.append(importances, np.full(len(doubts), 4.0))
     for _ in range(MOST_PASSES):
-        model, gain = _pass(model, examples, targets, importances, random)
+        model, gain = _pass(model, examples, targets, importances)
         if gain < SETTLED:
             break
     return model
+
+
+def confidences(model: Logistic, trials: Trials) -> Floats:
+    """Bundles by parties."""
+    return np.asarray(softmax(described(trials) @ model.weights[:, 0], axis=1))
+
+
+def cross_validated(corpus: Corpus) -> Floats:
+    """Candidates by parties. Neither the associations nor the trust that read a candidate were
+    fitted to that candidate's party."""
+    trials = Trials.none(corpus.party_count).refreshed(corpus, turn=0)
+    whole = trials.posts == corpus.lengths[trials.candidates]
+    found = np.zeros((len(corpus.parties), corpus.party_count))
+    for fold in np.unique(trials.folds):
+        held, others = trials.where(whole & (trials.folds == fold)), trials.folds != fold
+        if others.any():
+            model = learn(Logistic.blank(FEATURES, 1), trials.where(others), seed=0)
+            found[held.candidates] = confidences(model, held)
+    return found
 
 
 def _contests(trials: Trials, random: np.random.Generator) -> tuple[Floats, Floats]:
@@ -71,30 +89,13 @@ def _doubts(contests: Floats, importances: Floats) -> Floats:
 
 
 def _pass(
-    model: Logistic,
-    examples: Floats,
-    targets: Floats,
-    importances: Floats,
-    random: np.random.Generator,
+    model: Logistic, examples: Floats, targets: Floats, importances: Floats
 ) -> tuple[Logistic, float]:
-    """Gradient descent on features whitened by the loss's curvature, which is nearly Newton's."""
+    """A gradient step on features that are whitened by the loss's curvature is Newton's step."""
     chances = expit(model.margins(examples)[:, 0])
-    root = np.linalg.cholesky(
-        (examples.T * (importances * (chances * (1 - chances) + 1e-3))) @ examples
-    )
-    white = examples @ np.linalg.inv(root).T
-    pulls = importances * (targets - chances)
-
-    # Most contests are already won by far, so those that still teach something are drawn first.
-    lessons = np.abs(pulls) * np.linalg.norm(white, axis=1) + 1e-12
-    odds = np.minimum(CONTESTS_PER_PASS * lessons / lessons.sum(), 1)
-    drawn = random.permutation(np.flatnonzero(random.random(len(odds)) < odds))
-    learnt = Logistic(root.T @ model.weights, model.intercepts).learn(
-        csr_array(white[drawn]),
-        targets[drawn, None],
-        RATE,
-        intercept_rate=0.0,
-        importances=(importances / odds)[drawn],
-    )
-    gain = float(np.sum((pulls @ white) ** 2) / 2)
+    curved = examples * np.sqrt(importances * (chances * (1 - chances) + FLATTEST))[:, None]
+    root = np.linalg.cholesky(curved.T @ curved)
+    start = Logistic(root.T @ model.weights, model.intercepts)
+    learnt = start.step((np.linalg.inv(root) @ examples.T).T, targets, importances)
+    gain = float(np.sum((learnt.weights - start.weights) ** 2) / 2)
     return Logistic(np.linalg.solve(root.T, learnt.weights), model.intercepts), gain

@@ -68,17 +68,17 @@ def pooled(posts: Sparse, groups: Ints) -> Sparse:
 
 
 def counter(matrix: Sparse, which: Counter) -> Floats:
-    """One counter of each row, by binary search."""
-    rows = np.arange(matrix.shape[0])
-    return np.asarray(matrix[rows, np.full(len(rows), which)]) if len(rows) else np.empty(0)
+    return counters(matrix, which + 1)[:, which]
 
 
 def counters(matrix: Sparse, width: int = len(Counter)) -> Floats:
-    """The first `width` counters of each row."""
-    at = np.flatnonzero(matrix.indices < width)
-    dense = np.zeros((matrix.shape[0], width))
-    dense[np.searchsorted(matrix.indptr, at, "right") - 1, matrix.indices[at]] = matrix.data[at]
-    return dense
+    """The first `width` counters of each row. They come first in it, so no term is looked at."""
+    heads = np.minimum(np.diff(matrix.indptr), width)
+    rows = np.repeat(np.arange(len(heads)), heads)
+    at = np.arange(len(rows)) + np.repeat(matrix.indptr[:-1] - np.cumsum(heads) + heads, heads)
+    dense = np.zeros((len(heads), width + 1))
+    dense[rows, np.minimum(matrix.indices.take(at), width)] = matrix.data.take(at)
+    return dense[:, :width]
 
 
 def scaled(matrix: Sparse, values: Floats) -> Sparse:

@@ -4,18 +4,18 @@ Most users post a few times, and candidates post hundreds. Whatever is learnt fr
 whatever mistakes are measured on them, hold for quiet users too.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import vstack
 
-from hustings_models.arrays import Floats, Ints
+from hustings_models.arrays import Floats, Ints, Mask
 from hustings_models.posts.associations import KINDS, VIEWS, associations, evidence
 from hustings_models.posts.corpus import FOLDS, Corpus
 
 BUNDLE_SIZES = (1, 1, 2, 3, 5, 5, 8, 16, 32)
 BUNDLES_PER_FOLD = 300
-STALE_GROWTH = 2
+STALE_GROWTH = 4
 
 
 @dataclass(frozen=True)
@@ -38,19 +38,19 @@ class Trials:
     def __len__(self) -> int:
         return len(self.parties)
 
-    def refreshed(self, corpus: Corpus, turn: int) -> "Trials":
-        """Hold out the next fold anew every other turn, and any that the corpus has outgrown."""
-        current = self.corpus_sizes * STALE_GROWTH > len(corpus.authors)
-        kept = current & (2 * self.folds != turn % (2 * FOLDS))
-        fresh = [_held_out(corpus, f, turn) for f in range(FOLDS) if f not in self.folds[kept]]
-        if not fresh:
-            return self
+    def __add__(self, more: "Trials") -> "Trials":
         return Trials(
-            *(
-                np.concatenate([getattr(self, f.name)[kept], *(getattr(t, f.name) for t in fresh)])
-                for f in fields(self)
-            )
+            *map(np.concatenate, zip(vars(self).values(), vars(more).values(), strict=True))
         )
+
+    def where(self, keep: Mask) -> "Trials":
+        return Trials(*(column[keep] for column in vars(self).values()))
+
+    def refreshed(self, corpus: Corpus, turn: int) -> "Trials":
+        """Hold out the next fold anew, and any that the corpus has outgrown."""
+        current = self.corpus_sizes * STALE_GROWTH > len(corpus.authors)
+        kept = self.where(current & (self.folds != turn % FOLDS))
+        return sum((_held_out(corpus, f, turn) for f in range(FOLDS) if f not in kept.folds), kept)
 
 
 def _held_out(corpus: Corpus, fold: int, turn: int) -> Trials:
@@ -61,12 +61,7 @@ def _held_out(corpus: Corpus, fold: int, turn: int) -> Trials:
     random = np.random.default_rng([turn, fold])
     authors = np.resize(random.permutation(held), BUNDLES_PER_FOLD)
     sizes = np.minimum(random.choice(BUNDLE_SIZES, len(authors)), corpus.lengths[authors])
-    firsts = np.cumsum(corpus.lengths) - corpus.lengths
-    posts = [
-        firsts[author] + random.choice(corpus.lengths[author], size, replace=False)
-        for author, size in zip(authors, sizes, strict=True)
-    ]
-    bundles = corpus.bundles(np.concatenate(posts), np.repeat(np.arange(len(authors)), sizes))
+    bundles = corpus.bundles(*_drawn(corpus.lengths, authors, sizes, random))
     counts = vstack([bundles, corpus.documents[held]], format="csr")
     candidates = np.append(authors, held)
     return Trials(
@@ -77,3 +72,15 @@ def _held_out(corpus: Corpus, fold: int, turn: int) -> Trials:
         np.full(len(candidates), fold),
         np.full(len(candidates), len(corpus.authors)),
     )
+
+
+def _drawn(
+    lengths: Ints, authors: Ints, sizes: Ints, random: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """So many different posts by each author, and the bundle that each is in."""
+    written = lengths[authors]
+    bundles = np.repeat(np.arange(len(authors)), written)
+    places = np.arange(len(bundles)) - (np.cumsum(written) - written)[bundles]
+    posts = (np.cumsum(lengths) - lengths)[authors][bundles] + places
+    taken = places < sizes[bundles]
+    return posts[np.argsort(bundles + random.random(len(bundles)))[taken]], bundles[taken]

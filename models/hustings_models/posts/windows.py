@@ -1,11 +1,13 @@
 """Preference over time (section VI), and the flows between parties that the paper leaves open."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from hustings_models.arrays import Floats, Ints, Mask, Sparse, Tally, Users
+from hustings_models.arrays import Floats, Ints, Mask, Tally, Users
+from hustings_models.counts import Counts, Scores
 from hustings_models.vocabulary import Vocabulary
 
 THRESHOLD = 0.5
@@ -21,7 +23,10 @@ class Window:
 
     users: Users
     preferences: Ints
-    counts: Sparse
+
+    @staticmethod
+    def of(scores: Scores) -> "Window":
+        return Window(scores.users, preferences(scores.confidences))
 
     def preferences_of(self, users: Users) -> Ints:
         at = np.searchsorted(self.users, users)
@@ -52,8 +57,16 @@ def changes(now: Window, yesterday: Window, before: Window, members: Mask, parti
     return {"votes": np.array(votes, float), "changes": members.astype(float) @ np.array(moves).T}
 
 
-def flows(now: Window, before: Window, voter: Mask, parties: int, watched: Vocabulary) -> Tally:
-    """Voters by their party before and now, and how many movers used each watched term when."""
+def flows(
+    now: Window,
+    before: Window,
+    voter: Mask,
+    parties: int,
+    spans: Sequence[Counts],
+    watched: Vocabulary,
+) -> Tally:
+    """Voters by their party before and now, and how many movers used each watched term in each
+    of the `spans`."""
     origin = before.preferences_of(now.users)
     placed = voter & (origin >= 0) & (now.preferences >= 0)
     routes = origin * parties + now.preferences
@@ -62,7 +75,7 @@ def flows(now: Window, before: Window, voter: Mask, parties: int, watched: Vocab
         (np.ones(len(movers)), (routes[movers], np.arange(len(movers)))),
         shape=(parties**2, len(movers)),
     )
-    said = before.counts[np.searchsorted(before.users, now.users[movers])], now.counts[movers]
+    said = [span.matrix[np.searchsorted(span.users, now.users[movers])] for span in spans]
     return {
         "flows": np.bincount(routes[placed], minlength=parties**2).astype(float),
         "terms": np.array([(travellers @ watched.select(rows).sign()).toarray() for rows in said]),

@@ -142,3 +142,38 @@ def test_the_archive_is_bounded(towns):
     for _ in range(2):
         town.seal(town.campaigning() + town.talk("Red0", "Red", 450))
     assert town.lesson.learner.archive.posts.height == 400 + 3 * 24
+
+
+def test_activity_is_a_rate_over_the_days_that_there_have_been(towns):
+    town = towns()
+    keen = [post for n in range(10) for post in town.talk(f"keen{n}", "Red", 10)]
+    town.seal(town.campaigning() + voters(town) + keen)
+    first = dict(town.estimate().tables["groups"]["group", "users"].rows())
+    for _ in range(3):
+        town.seal([])
+    fourth = dict(town.estimate().tables["groups"]["group", "users"].rows())
+
+    assert first == {"candidates": 16, "active": 10, "all": 50}
+    assert fourth == {"candidates": 16, "silent": 40, "all": 50}
+
+
+def test_the_model_waits_a_week_for_a_little_news(town):
+    town.seal(town.campaigning())
+    versions = []
+    for _ in range(7):
+        town.seal(town.talk("Red0", "Red", 1))
+        versions.append(town.lesson.version)
+    assert versions == [1, 1, 1, 1, 1, 1, 2]
+
+
+def test_remembered_scores_equal_fresh_ones(town, towns):
+    town.seal(town.campaigning() + voters(town))
+    for red in (20, 10, 30):
+        town.tally()
+        town.source.scores(town.lesson.model, town.history)
+        town.seal(voters(town, red) + town.campaigning() * (red == 10))
+        fresh, asked = towns(town.campaign.method).source, (town.lesson.model, town.history)
+
+        np.testing.assert_equal(town.tally(), fresh.tally(*asked, []))
+        for kept, new in zip(town.source.scores(*asked), fresh.scores(*asked), strict=True):
+            np.testing.assert_equal(vars(kept), vars(new))

@@ -6,9 +6,8 @@ from hustings_models.posts.windows import NONE, Window, changes, flows, preferen
 from hustings_models.vocabulary import Vocabulary
 
 
-def window(chosen, term=1):
-    counts = Counts.of(np.array(list(chosen)), np.full(len(chosen), term))
-    return Window(counts.users, np.array(list(chosen.values())), counts.matrix)
+def window(chosen):
+    return Window(np.array(list(chosen), np.uint64), np.array(list(chosen.values())))
 
 
 def test_below_a_half_a_user_prefers_no_party():
@@ -27,10 +26,11 @@ def test_constant_preference_does_not_count_a_lapse_as_a_change():
 
 
 def test_flows_follow_voters_and_count_the_terms_of_those_who_moved():
-    before, now = window({1: 0, 2: 0, 3: 0}, term=7), window({1: 0, 2: 1, 3: 1, 4: 1}, term=8)
+    before, now = window({1: 0, 2: 0, 3: 0}), window({1: 0, 2: 1, 3: 1, 4: 1})
+    said = Counts.of(before.users, np.full(3, 7)), Counts.of(now.users, np.full(4, 8))
     voter = np.array([True, True, False, True])
 
-    tally = flows(now, before, voter, 2, Vocabulary(np.array([7, 8])))
+    tally = flows(now, before, voter, 2, said, Vocabulary(np.array([7, 8])))
 
     assert tally["flows"].tolist() == [1, 1, 0, 0]
     assert tally["terms"][:, 1].tolist() == [[1, 0], [0, 1]]

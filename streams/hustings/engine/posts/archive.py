@@ -21,12 +21,13 @@ ACCOUNT = pl.col("account")
 @dataclass(frozen=True)
 class Archive:
     posts: pl.DataFrame
+    """Those that no training has read yet still have their terms' `names`."""
     aliases: pl.DataFrame
     """`user, handle`: the pseudonyms under which accounts that are listed by handle post."""
 
     @staticmethod
     def of(sample: pl.DataFrame) -> "Archive":
-        posts = sample.drop("names", "event", "region", "weight", "chain", "deletes", strict=False)
+        posts = sample.drop("event", "region", "weight", "chain", "deletes", strict=False)
         return Archive(posts, posts.select("user", "handle").drop_nulls().unique())
 
     def __add__(self, later: "Archive") -> "Archive":
@@ -50,7 +51,8 @@ class Archive:
         return self.posts[kept["index"]].hstack(kept.select("account", "party"))
 
     def keeping(self, labelled: pl.DataFrame) -> "Archive":
-        return Archive(labelled.drop("account", "party"), self.aliases)
+        read = labelled.with_columns(labelled["names"].clear(labelled.height))
+        return Archive(read.drop("account", "party"), self.aliases)
 
 
 def of_roster(rows: pl.DataFrame, users: pl.Series) -> pl.DataFrame:

@@ -6,12 +6,11 @@ from itertools import product
 
 import numpy as np
 import polars as pl
-from scipy.special import softmax
 
 from hustings.engine.posts import archive, counting, spelling, validation
-from hustings.engine.posts.method import Learner, Method, Model, Track
+from hustings.engine.posts.method import Learner, Material, Method, Model, Track
 from hustings.engine.posts.terms import evidence_terms
-from hustings.engine.source import Known, Lesson, Review
+from hustings.engine.source import Lesson, Review
 from hustings_models.arrays import Floats, Tally
 from hustings_models.counts import Counts, History
 from hustings_models.election import Shares
@@ -25,17 +24,12 @@ from hustings_models.posts.terms import Counter, Kind, counter
 from hustings_models.posts.trials import Trials
 
 PROFILE_TERMS = 100
-NEWS, MOST_DAYS_UNTRAINED = 0.1, 3
-"""The model is trained again when this share of the archive is new, or after so many days."""
 
 
 @dataclass(frozen=True)
 class BestLearner(Learner):
-    trials: Trials
+    trials: Trials | None = None
     trust: Logistic = field(default_factory=lambda: Logistic.blank(contest.FEATURES, 1))
-    unread: int = 0
-    """The posts that have come since the day, an ordinal, on which the model was `trained`."""
-    trained: int = 0
 
 
 @dataclass(frozen=True)
@@ -52,53 +46,19 @@ class Best(Method[BestLearner, BestModel]):
     types = BestLearner, BestModel, Track
     terms = staticmethod(evidence_terms)
 
-    def learn(
-        self, last: BestLesson | None, sample: pl.DataFrame, day: date, known: Known
-    ) -> BestLesson:
-        old, model = (last.learner, last.model) if last else (None, None)
-        memory, roster = self.remember(old, sample, known)
-        learner = (
-            replace(
-                old, archive=memory.archive, names=memory.names, unread=old.unread + sample.height
-            )
-            if old
-            else BestLearner(memory.archive, memory.names, Trials.none(self.parties))
-        )
-        version = last.version if last else 0
-        if memory.archive.posts.is_empty():
-            return Lesson(learner, None, version)
-        if model and model.roster.equals(roster) and not self._due(learner, day):
-            return Lesson(learner, model, version)
-        if model and not _members(model.roster).equals(_members(roster)):
-            learner = replace(learner, trials=Trials.none(self.parties))
-        learner, model = self._trained(learner, roster, day.toordinal(), version)
-        return Lesson(learner, model, version + bool(model))
-
-    def _due(self, learner: BestLearner, day: date) -> bool:
-        grown = learner.unread >= NEWS * learner.archive.posts.height
-        aged = day.toordinal() - learner.trained >= MOST_DAYS_UNTRAINED or day == self.campaign.end
-        return grown or (aged and learner.unread > 0)
-
-    def _trained(
-        self, learner: BestLearner, roster: pl.DataFrame, day: int, turn: int
-    ) -> tuple[BestLearner, BestModel | None]:
-        posts = learner.archive.labelled(roster)
-        learner = replace(learner, archive=learner.archive.keeping(posts), unread=0, trained=day)
-        if posts.is_empty():
-            return learner, None
-        corpus = archive.corpus_of(posts, roster, self.parties)
-        names = spelling.spelt(learner.names, roster, corpus)
-        trials = learner.trials.refreshed(corpus, turn)
-        known = trials is learner.trials
-        learner = replace(learner, names=names.drop("public"), trials=trials)
+    def train(self, last: BestLesson, material: Material) -> tuple[BestLearner, BestModel | None]:
+        learner, corpus, roster = last.learner, material.corpus, material.roster
+        changed = last.model and not _members(last.model.roster).equals(_members(roster))
+        trials = learner.trials if learner.trials and not changed else Trials.none(self.parties)
+        trials = trials.refreshed(corpus, last.version)
         if len(np.unique(trials.parties)) < 2:
-            return learner, None
-        trust = learner.trust if known else contest.learn(learner.trust, trials, turn)
+            return replace(learner, trials=None), None
+        trust = contest.learn(learner.trust, trials, last.version)
         scorer = Scorer.of(corpus, np.ones(len(corpus.parties), bool), trust)
-        held_out = softmax(contest.described(trials) @ trust.weights[:, 0], axis=1)
-        confusion, profiles = Confusion.of(trials, held_out), _profiles(scorer, corpus, names)
+        confusion = Confusion.of(trials, contest.confidences(trust, trials))
+        profiles = _profiles(scorer, corpus, material.names)
         model = BestModel(roster, profiles, scorer, confusion, learner.names)
-        return replace(learner, trust=trust), model
+        return replace(learner, trials=trials, trust=trust), model
 
     def count(self, rows: pl.DataFrame, model: BestModel | None, day: date) -> Counts:
         if rows.is_empty():
@@ -140,13 +100,6 @@ class Best(Method[BestLearner, BestModel]):
         if model is None or (posts := learner.archive.labelled(model.roster)).is_empty():
             return Review(notes=(validation.WARMING_UP,))
         corpus = archive.corpus_of(posts, model.roster, self.parties)
-        confidences = np.zeros((len(corpus.parties), self.parties))
-        for fold in np.unique(corpus.folds) if len(corpus.parties) > 1 else ():
-            held = np.flatnonzero(corpus.folds == fold)
-            scorer = Scorer.of(corpus, corpus.folds != fold, learner.trust)
-            confidences[held] = scorer.confidences(
-                corpus.documents[held], corpus.lengths[held].astype(float)
-            )
         names = product(("", ", by activity"), VIEWS, list(Kind)[1:])
         weights = pl.DataFrame(
             {
@@ -156,7 +109,7 @@ class Best(Method[BestLearner, BestModel]):
             }
         ).sort(pl.col("weight").abs(), descending=True)
         tables = {"profiles": self.profile_table(model), "weights": weights}
-        return validation.review(self.campaign, corpus, confidences, tables)
+        return validation.review(self.campaign, corpus, contest.cross_validated(corpus), tables)
 
 
 def _members(roster: pl.DataFrame) -> pl.DataFrame:

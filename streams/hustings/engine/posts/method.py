@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
+from functools import cached_property, partial
 from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -12,6 +13,7 @@ import polars as pl
 
 from hustings.campaign import Campaign
 from hustings.engine.election import election
+from hustings.engine.memo import Memo
 from hustings.engine.posts import archive, lists, spelling, tables
 from hustings.engine.posts.archive import Archive
 from hustings.engine.posts.organisations import organisation
@@ -21,9 +23,12 @@ from hustings_models.arrays import Floats, Ints, Mask, Tally, Users
 from hustings_models.counts import Counts, History, Scores
 from hustings_models.election import Shares
 from hustings_models.posts import cleaning, shares, ties, windows
+from hustings_models.posts.corpus import Corpus
 from hustings_models.posts.terms import Counter, counter, counters
 from hustings_models.vocabulary import Vocabulary
 
+NEWS, MOST_DAYS_UNTRAINED = 1 / 3, 7
+"""The model is trained again when this share of the archive is new, or after so many days."""
 MOST_WATCHED_CELLS = 200_000
 """Flows times terms. With many parties, fewer terms are watched for a rise."""
 
@@ -31,6 +36,19 @@ MOST_WATCHED_CELLS = 200_000
 @dataclass(frozen=True)
 class Learner:
     archive: Archive
+    names: pl.DataFrame = field(default_factory=spelling.NAMES.to_frame)
+    unread: int = 0
+    """The posts that have come since the day, an ordinal, on which the model was `trained`."""
+    trained: int = 0
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a training reads."""
+
+    posts: pl.DataFrame
+    roster: pl.DataFrame
+    corpus: Corpus
     names: pl.DataFrame
 
 
@@ -40,6 +58,11 @@ class Model:
     """`user, account, party` for each pseudonym of a candidate."""
     profiles: pl.DataFrame
     """`party, rank, feature, name, weight`: each party's most telling terms."""
+
+    @cached_property
+    def leanings(self) -> pl.DataFrame:
+        ranked = self.profiles.sort("rank", "party").select("feature", "name", "party")
+        return ranked.unique("feature", keep="first", maintain_order=True)
 
 
 @dataclass(frozen=True)
@@ -52,6 +75,8 @@ M = TypeVar("M", bound=Model)
 
 
 class Method(ABC, Generic[L, M]):
+    types: tuple[type[L], type[M], type[Track]]
+
     def __init__(self, campaign: Campaign, pseudonyms: Pseudonyms) -> None:
         self.campaign, self.settings, self.pseudonyms = campaign, campaign.posts, pseudonyms
         self.parties = len(campaign.parties)
@@ -62,10 +87,14 @@ class Method(ABC, Generic[L, M]):
         opening = polls_open(campaign)
         self.before_polls = pl.col("time") < opening if opening else pl.lit(True)
         self.stands: Mask = np.vstack([election(campaign).stands, np.ones(self.parties, bool)])
+        self._days, self._windows = Memo(), Memo()
 
     @staticmethod
     @abstractmethod
     def terms(posts: pl.DataFrame) -> pl.DataFrame: ...
+
+    @abstractmethod
+    def train(self, last: Lesson[L, M], material: Material) -> tuple[L, M | None]: ...
 
     @abstractmethod
     def classify(self, model: M, counts: Counts) -> Floats:
@@ -93,43 +122,68 @@ class Method(ABC, Generic[L, M]):
         own = archive.of_roster(rows, known.roster["user"]).filter(self.before_polls)
         return archive.latest(own, "user", archive.MOST_PER_CANDIDATE)
 
-    def remember(
-        self, last: Learner | None, sample: pl.DataFrame, known: Known
-    ) -> tuple[Learner, pl.DataFrame]:
-        """The archive with today's posts, and the roster under all its pseudonyms."""
-        if last and sample.is_empty():
-            return last, last.archive.roster(known.roster)
-        kept = last.archive + Archive.of(sample) if last else Archive.of(sample)
-        names = spelling.learnt(last.names if last else spelling.NAMES.to_frame(), sample)
-        return Learner(kept, names), kept.roster(known.roster)
+    def learn(
+        self, last: Lesson[L, M] | None, sample: pl.DataFrame, day: date, known: Known
+    ) -> Lesson[L, M]:
+        last = last or Lesson(self.types[0](Archive.of(sample.clear())), None)
+        learner = last.learner
+        if not sample.is_empty():
+            grown, unread = learner.archive + Archive.of(sample), learner.unread + sample.height
+            learner = replace(learner, archive=grown, unread=unread)
+        if learner.archive.posts.is_empty():
+            return Lesson(learner, None, last.version)
+        roster = learner.archive.roster(known.roster)
+        if last.model and last.model.roster.equals(roster) and not self._due(learner, day):
+            return replace(last, learner=learner)
+        posts = learner.archive.labelled(roster)
+        kept = learner.archive.keeping(posts)
+        learner = replace(learner, archive=kept, unread=0, trained=day.toordinal())
+        if posts.is_empty():
+            return Lesson(learner, None, last.version)
+        corpus = archive.corpus_of(posts, roster, self.parties)
+        names = spelling.spelt(learner.names, posts, roster, corpus)
+        last = replace(last, learner=replace(learner, names=names.drop("public")))
+        learner, model = self.train(last, Material(posts, roster, corpus, names))
+        return Lesson(learner, model, last.version + bool(model))
 
     def scores(self, model: M, history: History) -> list[Scores]:
         removed = history.total.users[self._reasons(model, history.total) != cleaning.VOTER]
-        return [self._scores(model, _interacting(day.without(removed))) for day in history.days]
+        days = (
+            self._days.recall(model, [day], partial(self._day_scores, model, day))
+            for day in history.days
+        )
+        return [_without(scores, removed) for scores in days]
 
     def tally(self, model: M, history: History, scores: Sequence[Scores]) -> Tally:
         days, reasons = self.settings.window_days, self._reasons(model, history.total)
-        overlap = history.window(days - 1, back=1)
-        latest = _interacting(overlap + history.window(1))
-        earlier = overlap + history.window(1, back=days), history.window(days, back=days)
-        spans = [latest, *(_interacting(span.only(latest.users)) for span in earlier)]
-        confidences = [self.confidences_of(model, span) for span in spans]
-        watched = Vocabulary(self._watched(model)["feature"].to_numpy())
-        now, yesterday, before = (
-            windows.Window(span.users, windows.preferences(sure), span.matrix)
-            for span, sure in zip(spans, confidences, strict=True)
+        latest = _interacting(history.window(days))
+        earlier = history.window(days, back=days).only(latest.users)
+        current = self._windows.recall(
+            model, history.days[-days:], lambda: self._scores(model, latest)
         )
+        last = self._windows.recall(
+            model,
+            history.days[-days - 1 : -1],
+            lambda: self._scores(model, history.window(days, 1)),
+        )
+        now, yesterday, before = map(
+            windows.Window.of, (current, last, self._scores(model, earlier))
+        )
+        watched = Vocabulary(self._watched(model)["feature"].to_numpy())
         rows = np.searchsorted(history.total.users, now.users)
-        voter, sums = reasons[rows] == cleaning.VOTER, counters(latest.matrix)
+        voter = reasons[rows] == cleaning.VOTER
         candidate = reasons[rows] == cleaning.REASONS.index("candidate")
-        rate = sums[:, Counter.INTERACTIONS] / days
+        rate = self._rates(history, latest)
         active, silent = rate >= self.settings.active_a_day, rate <= self.settings.silent_a_day
         groups = windows.groups(candidate, voter, active, silent)
-        votes, posts = self.votes(confidences[0][voter]), sums[voter, Counter.POSTS]
+        votes, posts = (
+            self.votes(current.confidences[voter]),
+            counter(latest.matrix, Counter.POSTS)[voter],
+        )
         return {
             **shares.tally(votes, posts, history.total.regions[rows[voter]], len(self.stands) - 1),
             **windows.changes(now, yesterday, before, groups, self.parties),
-            **windows.flows(now, before, voter, self.parties, watched),
+            **windows.flows(now, before, voter, self.parties, (earlier, latest), watched),
             "removed": np.bincount(reasons, minlength=cleaning.VOTER + 1)[:-1].astype(float),
         }
 
@@ -148,8 +202,7 @@ class Method(ABC, Generic[L, M]):
         return ties.broken(self.classify(model, counts), counts.matrix)
 
     def leanings(self, model: M) -> pl.DataFrame:
-        ranked = model.profiles.sort("rank", "party").select("feature", "name", "party")
-        return ranked.unique("feature", keep="first", maintain_order=True)
+        return model.leanings
 
     def forget(self, lesson: Lesson[L, M], users: Users) -> Lesson[L, M]:
         others = ~pl.col("user").is_in(pl.Series(users).implode())
@@ -166,23 +219,49 @@ class Method(ABC, Generic[L, M]):
     def profile_table(self, model: M) -> pl.DataFrame:
         return model.profiles.select(self.party_id, "rank", term="name", weight="weight")
 
+    def _due(self, learner: Learner, day: date) -> bool:
+        grown = learner.unread >= NEWS * learner.archive.posts.height
+        aged = day.toordinal() - learner.trained >= MOST_DAYS_UNTRAINED or day == self.campaign.end
+        return grown or (aged and learner.unread > 0)
+
+    def _rates(self, history: History, window: Counts) -> Floats:
+        """Interactions a day, over the window's days from the start, when a feed may begin."""
+        days = max((history.day - self.campaign.start).days + 1, 1)
+        if days >= self.settings.window_days:
+            return counter(window.matrix, Counter.INTERACTIONS) / self.settings.window_days
+        since, rates = history.window(days).only(window.users), np.zeros(len(window))
+        rates[since.has(window.users)] = counter(since.matrix, Counter.INTERACTIONS) / days
+        return rates
+
     def _reasons(self, model: M, total: Counts) -> Ints:
         listed = model.roster["user"].to_numpy(), self.kept, self.excluded
         candidate, kept, excluded = (np.isin(total.users, users) for users in listed)
         sums = counters(total.matrix)
         return cleaning.reasons(sums, candidate, kept, excluded, self.settings.organisation_above)
 
-    def _scores(self, model: M, day: Counts) -> Scores:
-        confidences = self.confidences_of(model, day) + 1e-9
-        return Scores(day.users, day.regions, confidences / confidences.sum(axis=1, keepdims=True))
+    def _scores(self, model: M, counts: Counts) -> Scores:
+        counts = _interacting(counts)
+        return Scores(counts.users, counts.regions, self.confidences_of(model, counts))
+
+    def _day_scores(self, model: M, day: Counts) -> Scores:
+        """The paper's confidences need not sum to 1, and these do."""
+        scores = self._scores(model, day)
+        confidences = scores.confidences + 1e-9
+        return replace(scores, confidences=confidences / confidences.sum(axis=1, keepdims=True))
 
     def _watched(self, model: M) -> pl.DataFrame:
-        return self.leanings(model).head(MOST_WATCHED_CELLS // self.parties**2).sort("feature")
+        return model.leanings.head(MOST_WATCHED_CELLS // self.parties**2).sort("feature")
 
 
 def polls_open(campaign: Campaign) -> datetime | None:
     opening, zone = campaign.posts.polls_open, ZoneInfo(campaign.timezone)
     return opening and opening.replace(tzinfo=opening.tzinfo or zone).astimezone(UTC)
+
+
+def _without(scores: Scores, users: Users) -> Scores:
+    """`users` are sorted."""
+    kept = np.searchsorted(users, scores.users) == np.searchsorted(users, scores.users, "right")
+    return Scores(scores.users[kept], scores.regions[kept], scores.confidences[kept])
 
 
 def _interacting(counts: Counts) -> Counts:

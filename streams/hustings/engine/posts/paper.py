@@ -15,7 +15,7 @@ from hustings.engine.posts.interactions import (
     profiles_of,
     replies_in,
 )
-from hustings.engine.posts.method import Learner, Method, Model, Track
+from hustings.engine.posts.method import Learner, Material, Method, Model, Track
 from hustings.engine.posts.opinions import Lexicon
 from hustings.engine.posts.rows import Pseudonyms, pseudonyms_of
 from hustings.engine.posts.terms import profile_terms
@@ -74,25 +74,26 @@ class Paper(Method[Learner, PaperModel]):
     def learn(
         self, last: PaperLesson | None, sample: pl.DataFrame, day: date, known: Known
     ) -> PaperLesson:
-        learner, roster = self.remember(last.learner if last else None, sample, known)
-        version = last.version if last else 0
-        posts = learner.archive.labelled(roster)
-        if posts.is_empty():
-            return Lesson(learner, None, version)
-        corpus = archive.corpus_of(posts, roster, self.parties)
-        spelt = spelling.spelt(learner.names, roster, corpus).drop("public")
-        learner = Learner(learner.archive.keeping(posts), spelt)
+        lesson = super().learn(last, sample, day, known)
+        if lesson.model is None:
+            return lesson
+        replies = replies_in(sample.join(lesson.model.roster, "user")).sort(pl.all())
+        if replies.is_empty() and lesson.model.replies.is_empty():
+            return lesson  # the very same model, whose scores are remembered
+        return replace(lesson, model=replace(lesson.model, replies=replies, day=day.toordinal()))
+
+    def train(self, last: PaperLesson, material: Material) -> tuple[Learner, PaperModel | None]:
+        learner, corpus, roster = last.learner, material.corpus, material.roster
         terms = profiles_of(corpus, np.ones(len(corpus.parties), bool), self.markers)
-        classifiers = self._trained(posts, terms, roster)
+        classifiers = self._trained(material.posts, terms, roster)
         if classifiers is None:
-            return Lesson(learner, None, version)
+            return learner, None
         names = pl.concat([learner.names, self.markers.select("feature", "name")])
         profiles = terms.join(names.unique("feature", keep="first"), "feature").sort(
             "party", "rank"
         )
-        replies = replies_in(sample.join(roster, "user")).sort(pl.all())
-        model = PaperModel(roster, profiles, terms, classifiers, replies, day.toordinal())
-        return Lesson(learner, model, version + 1)
+        replies = replies_in(material.posts.clear())
+        return learner, PaperModel(roster, profiles, terms, classifiers, replies, learner.trained)
 
     def count(self, rows: pl.DataFrame, model: PaperModel | None, day: date) -> Counts:
         if rows.is_empty() and model is None:
