@@ -1,5 +1,6 @@
 """The `hustings` command. A command imports what it needs when it runs, so that help is quick."""
 
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -38,6 +39,8 @@ def hustings(
 
 
 def main() -> None:
+    # The matrices are small, and BLAS's idle threads spin on the cores that Polars needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except HustingsError as error:
