@@ -35,9 +35,9 @@ def convert(
 ) -> None:
     """Print the canonical records as JSON Lines, and the rejects on standard error."""
     from hustings.inputs import encode_events, encode_polls, load_campaign, read_polls
-    from hustings.inputs.events import stream_events
-    from hustings.inputs.latest import latest
-    from hustings.inputs.questions import implied_campaign
+    from hustings.inputs.events.files import stream_events
+    from hustings.inputs.events.latest import latest
+    from hustings.inputs.polls.questions import implied_campaign
 
     loaded = load_campaign(campaign) if campaign else None
     if kind is Kind.polls:

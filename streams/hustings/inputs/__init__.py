@@ -1,10 +1,19 @@
-"""Files and messages as people have them, read into the canonical records of `batch`."""
+"""Files and messages as people have them, read into the canonical records of `batch`.
+
+    files ─▶ tables ────────────────────────┐    ┌─▶ events   posts and visits
+      └────▶ JSON ─▶ messages ─▶ formats ───┴────┼─▶ polls
+    a topic ──┘                                  └─▶ lists    roster, regions, truth, results
+
+On the way, `columns` finds the fields, `cells` and `times` read their values, and `ledger` accounts
+for every record that is left out.
+"""
 
 from hustings.inputs.campaign_file import load_campaign
-from hustings.inputs.events import decode_events, encode_events, read_events
+from hustings.inputs.events.files import read_events
+from hustings.inputs.events.topics import decode_events, encode_events
 from hustings.inputs.lists import read_results, read_roster, read_truth
+from hustings.inputs.lists.rows import read_table
 from hustings.inputs.polls import decode_polls, encode_polls, read_polls
-from hustings.inputs.rows import read_table
 
 __all__ = [
     "decode_events",

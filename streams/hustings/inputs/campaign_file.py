@@ -10,7 +10,7 @@ from hustings.campaign import Campaign, Party, Region
 from hustings.errors import InputError
 from hustings.inputs.cells import region_finder
 from hustings.inputs.lists import read_regions
-from hustings.inputs.questions import regions_polled
+from hustings.inputs.polls.questions import regions_polled
 from hustings.versions import Stamp, require_known
 
 FORMAT = 1

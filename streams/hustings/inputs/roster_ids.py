@@ -8,7 +8,7 @@ from io import StringIO
 from pathlib import Path
 
 from hustings.errors import InputError
-from hustings.inputs.delimited import find_dialect
+from hustings.inputs.files.delimited import find_dialect
 from hustings.inputs.lists import ACCOUNTS, account_in
 
 

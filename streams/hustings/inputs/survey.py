@@ -11,7 +11,7 @@ import polars as pl
 from hustings.campaign import NATIONAL, Campaign, SourceName
 from hustings.errors import InputError
 from hustings.inputs.batch import Batch, account
-from hustings.inputs.events import stream_events
+from hustings.inputs.events.files import stream_events
 from hustings.inputs.ledger import Totals, describe
 from hustings.inputs.lists import read_roster
 from hustings.inputs.polls import read_polls

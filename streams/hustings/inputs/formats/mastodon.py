@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hustings.inputs.formats.canonical import Count, Post, decode, deletion
 from hustings.inputs.ledger import Ledger
-from hustings.inputs.nesting import require_shallow
+from hustings.inputs.messages.nesting import require_shallow
 
 NAME = "Mastodon"
 BLOCK_EDGES = r"(?:</?(?:p|ul|ol|li|blockquote|pre|h[1-6])\b[^<>]*>\s*)+"

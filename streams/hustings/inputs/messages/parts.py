@@ -1,6 +1,5 @@
-"""JSON values, each judged alone, so that a topic and a file can mix formats and survive junk."""
+"""JSON values of posts or visits, sorted by their format into columns."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -10,87 +9,21 @@ from operator import attrgetter
 from typing import Any
 
 import polars as pl
-from msgspec import DecodeError, MsgspecError, Raw, ValidationError
 from msgspec.json import Decoder
 
-from hustings.inputs.chunks import BLANK, Lines
 from hustings.inputs.columns import Layout
 from hustings.inputs.files import LONGEST_LINE_BYTES
+from hustings.inputs.files.chunks import Lines
 from hustings.inputs.formats import jetstream, mastodon, twitter_v1, twitter_v2
 from hustings.inputs.formats.canonical import Post, Visit
 from hustings.inputs.ledger import LINE, Ledger, Refused
-from hustings.inputs.nesting import require_shallow
+from hustings.inputs.messages import BAD_JSON, Fields, is_nested, objects, refuse, scalar
+from hustings.inputs.messages.shapes import Shape, shape_of
 from hustings.inputs.reading import COUNTS, Part
-from hustings.inputs.shapes import Shape, shape_of
 
 FORMATS: tuple[Any, ...] = (jetstream, mastodon, twitter_v1, twitter_v2)
 DECODERS: dict[type, Decoder[Any]] = {Post: Decoder(Post), Visit: Decoder(Visit)}
 DTYPES = {"weight": pl.Float64, **dict.fromkeys(COUNTS, pl.Int64)}
-BAD_JSON = (MsgspecError, ValueError, RecursionError, OverflowError)
-NOT_A_NUMBER = re.compile(rb'": ?(?:NaN|-?Infinity)\b')
-"""Python's own json module writes these."""
-OBJECT_OR_LIST = Decoder(dict[str, Raw] | list[Raw])
-OBJECT = Decoder(dict[str, Raw])
-SCALAR = Decoder(str | int | float | bool | None)
-
-Fields = dict[str, Raw]
-
-
-def objects(value: bytes | None, line: int, ledger: Ledger) -> Iterator[tuple[bytes, Fields]]:
-    """The object in a value, or each of those in its list, with their fields still undecoded."""
-    if not value:
-        ledger.skipped["empty message"] += 1
-        return
-    try:
-        if len(value) > LONGEST_LINE_BYTES:
-            raise Refused("too long", f"over {LONGEST_LINE_BYTES >> 20} MiB")
-        require_shallow(value)
-        found = OBJECT_OR_LIST.decode(value)
-    except (Refused, *BAD_JSON) as error:
-        if type(error) is DecodeError and NOT_A_NUMBER.search(value):
-            ledger.reject(line, "not JSON", "NaN and Infinity are not allowed: write null")
-        else:
-            refuse(error, line, ledger)
-        return
-    if isinstance(found, dict):
-        yield value, found
-        return
-    if not found and value is not BLANK:
-        ledger.skipped["empty message"] += 1
-    for item in found:
-        try:
-            yield bytes(item), OBJECT.decode(item)
-        except BAD_JSON as error:
-            refuse(error, line, ledger)
-
-
-def refuse(error: BaseException, line: int, ledger: Ledger) -> None:
-    """msgspec's messages name a type and a position, never a value."""
-    match error:
-        case Refused():
-            ledger.reject(line, error.reason, error.detail)
-        case UnicodeError():
-            ledger.reject(line, "not UTF-8")
-        case RecursionError():
-            ledger.reject(line, "nested too deeply")
-        case ValidationError():
-            ledger.reject(line, "wrong type", str(error))
-        case MsgspecError():
-            ledger.reject(line, "not JSON", str(error))
-        case _:
-            ledger.reject(line, "wrong type", "a number is out of range")
-
-
-def is_nested(raw: Raw) -> bool:
-    return memoryview(raw)[0] in b"{["
-
-
-def scalar(name: str, raw: Raw) -> str | None:
-    try:
-        value = SCALAR.decode(raw)
-    except ValidationError:
-        raise Refused("wrong type", f"{name}: neither text nor a number") from None
-    return None if value is None or isinstance(value, bool) else str(value)
 
 
 def message_parts(

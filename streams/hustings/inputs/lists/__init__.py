@@ -13,8 +13,8 @@ from hustings.inputs.batch import ROSTER
 from hustings.inputs.cells import LOST_DIGITS, SPREADSHEET, ids, is_missing, number, rounded
 from hustings.inputs.columns import Layout, key
 from hustings.inputs.ledger import Refused
-from hustings.inputs.rows import read_sound_rows
-from hustings.inputs.shares import party_finder, party_keys, region_or_nation, shares_in
+from hustings.inputs.lists.rows import read_sound_rows
+from hustings.inputs.lists.shares import party_finder, party_keys, region_or_nation, shares_in
 
 PANELISTS = Layout(
     "panelists",

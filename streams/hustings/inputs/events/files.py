@@ -1,26 +1,22 @@
-"""Posts and visits from files, frames and topics, through the same steps."""
+"""Posts and visits from files, folders and data frames."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 import polars as pl
 
 from hustings.campaign import Campaign, SourceName
-from hustings.campaign.inputs import InputSettings
-from hustings.inputs import posts, visits
-from hustings.inputs.batch import POSTS, TIME, VISITS, Batch
-from hustings.inputs.chunks import Chunk, Lines, chunks
-from hustings.inputs.columns import Layout, key
+from hustings.inputs.batch import Batch
+from hustings.inputs.columns import key
+from hustings.inputs.events.kinds import Kind, checked, kind_of, tidied
 from hustings.inputs.files import SUFFIXES, files_in, name_of
-from hustings.inputs.formats.canonical import Post, Visit
-from hustings.inputs.hosts import address
-from hustings.inputs.ledger import LINE, Ledger, Place, Totals
-from hustings.inputs.messages import message_parts
-from hustings.inputs.reading import Part, Reading, settings_of, stated_order, tidy
+from hustings.inputs.files.chunks import Chunk, Lines, chunks
+from hustings.inputs.ledger import LINE, Ledger, Totals
+from hustings.inputs.messages.parts import message_parts
+from hustings.inputs.reading import Part, Reading, settings_of, stated_order
 from hustings.inputs.times import day_comes_first
 
 Input = Path | pl.DataFrame
@@ -29,32 +25,11 @@ HOPELESS_REJECTS = 100_000
 """So many before the first usable record that the rest of the file is not waited for."""
 
 
-@dataclass(frozen=True)
-class Kind:
-    name: SourceName
-    schema: pl.Schema
-    canonical: type[Post | Visit]
-    layouts: tuple[Layout, ...]
-    required: str
-    time: str
-    check: Callable[[Part, Reading], pl.DataFrame]
-    batch_rows: int
-
-
-@lru_cache(16)
-def _kind(source: SourceName, settings: InputSettings) -> Kind:
-    if source == "posts":
-        layouts = tuple(layout.stating(settings.posts) for layout in posts.LAYOUTS)
-        return Kind(source, POSTS, Post, layouts, posts.REQUIRED, "created_at", posts.posts, 50_000)
-    layouts = tuple(layout.stating(settings.visits) for layout in visits.LAYOUTS)
-    return Kind(source, VISITS, Visit, layouts, visits.REQUIRED, "time", visits.visits, 250_000)
-
-
 def read_events(
     source: SourceName, inputs: Sequence[Input], campaign: Campaign | None
 ) -> Iterator[Batch]:
     """In the order of the inputs, in batches of bounded size."""
-    enough = _kind(source, settings_of(campaign)).batch_rows
+    enough = kind_of(source, settings_of(campaign)).batch_rows
     held: list[Batch] = []
     for batch in stream_events(source, inputs, campaign):
         held.append(batch)
@@ -70,7 +45,7 @@ def stream_events(
 ) -> Iterator[Batch]:
     """A batch for each piece as it is read, however small."""
     settings = settings_of(campaign)
-    kind = _kind(source, settings)
+    kind = kind_of(source, settings)
     for given in inputs:
         whole = Totals(_name(given))
         files, others = _files(given, source)
@@ -87,39 +62,6 @@ def stream_events(
                     totals.require_most(settings.max_rejected)
             totals.require_most(settings.max_rejected)
         whole.require_some()
-
-
-def decode_events(
-    source: SourceName, values: Sequence[bytes | None], campaign: Campaign, place: Place
-) -> Batch:
-    """A topic's values. Each gives the same records in whatever batch it comes."""
-    kind, ledger = _kind(source, campaign.inputs), Ledger(place)
-    parts = message_parts(Lines(0, values), kind.canonical, kind.layouts, ledger)
-    records = _records(kind, parts, Reading(campaign, ledger, None, lambda: stated_order(campaign)))
-    return ledger.batch(records, tuple(ledger.notes))
-
-
-def encode_events(source: SourceName, records: pl.DataFrame) -> pl.Series:
-    """A canonical JSON object for each record, without its empty fields."""
-    if source == "visits":
-        records = records.select(
-            pl.coalesce("id", pl.col("digest").cast(pl.String)),
-            "user",
-            "time",
-            address(pl.col("host")).alias("url"),
-            address(pl.col("referrer")).alias("referrer"),
-            "region",
-            "weight",
-        )
-    else:
-        records = records.select(POSTS.names())
-    used = [column.name for column in records if column.null_count() < max(len(column), 1)]
-    records = records.select(used).with_columns(pl.col(TIME).dt.strftime("%FT%T%.fZ"))
-    encoded = records.select(json=pl.struct(pl.all()).struct.json_encode()).to_series()
-    if any(column.has_nulls() for column in records):
-        # Inside a string a quote is escaped, so this matches only whole fields.
-        return encoded.str.replace_all(r',"[a-z_]+":null', "")
-    return encoded
 
 
 def _name(given: Input) -> str:
@@ -141,7 +83,7 @@ def _read(kind: Kind, given: Input, campaign: Campaign | None) -> Iterator[Batch
     rereadable = isinstance(given, pl.DataFrame) or given.is_file()
 
     def times(parts: Iterable[Part]) -> Iterator[pl.Series]:
-        return (part.moments(kind.time) for part in map(_tidied, parts))
+        return (part.moments(kind.time) for part in map(tidied, parts))
 
     @cache
     def order_in_file() -> bool | None:
@@ -157,7 +99,7 @@ def _read(kind: Kind, given: Input, campaign: Campaign | None) -> Iterator[Batch
                 return stated
             return order_in_file() if rereadable else day_comes_first(times(parts))
 
-        return _records(kind, parts, Reading(campaign, ledger, file, day_first)), ledger
+        return checked(kind, parts, Reading(campaign, ledger, file, day_first)), ledger
 
     notes: Counter[str] = Counter()
     withheld = 0
@@ -208,29 +150,6 @@ def _parts(kind: Kind, chunk: Chunk, file: str) -> list[Part]:
         {LINE: content[LINE], **{field: content[name] for field, name in found.items()}}
     )
     return [Part(layout, rows, found, is_table=True)]
-
-
-def _tidied(part: Part) -> Part:
-    rows = tidy(part.rows)
-    if part.is_table and all(column.has_nulls() for column in rows.drop(LINE)):
-        rows = rows.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))  # not an empty row
-    return replace(part, rows=rows)
-
-
-def _records(kind: Kind, parts: list[Part], reading: Reading) -> pl.DataFrame:
-    found = []
-    for part in map(_tidied, parts):
-        if part.layout.adapt:
-            part = replace(
-                part, rows=part.layout.adapt(part.rows, reading.ledger, not reading.file)
-            )
-        if part.rows.height:
-            found.append(kind.check(part, reading))
-    if not found:
-        return kind.schema.to_frame()
-    return (found[0] if len(found) == 1 else pl.concat(found).sort(LINE, maintain_order=True)).drop(
-        LINE
-    )
 
 
 def _joined(batches: list[Batch]) -> Batch:

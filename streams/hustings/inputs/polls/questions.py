@@ -10,20 +10,22 @@ from msgspec.structs import replace
 
 from hustings.campaign import Campaign, Party, Region
 from hustings.errors import InputError
-from hustings.inputs.ballot import Ballot
 from hustings.inputs.cells import number
 from hustings.inputs.columns import Layout, key
 from hustings.inputs.files import STDIN, name_of
 from hustings.inputs.ledger import Ledger
+from hustings.inputs.lists.rows import Row, read_rows
+from hustings.inputs.lists.shares import NATIONWIDE, party_finder, party_keys
+from hustings.inputs.polls.ballot import Ballot
 from hustings.inputs.reading import stated_order
-from hustings.inputs.rows import Row, read_rows
-from hustings.inputs.shares import NATIONWIDE, party_finder, party_keys
 from hustings.inputs.times import Clock, day_comes_first
 
 MOST_PAIRS_NAMED = 5
 DATES = ("start", "end", "published")
 MIDNIGHT_UTC = r"[T ]00:00:00(?:\.0+)? ?(?:Z|UTC|\+00(?::?00)?)$"
 ANSWERS = ("answer", "candidate_name", "party")
+NAMES = ("pollster", "region", "population")
+"""The rows of one question may spell these differently."""
 LAYOUT = Layout(
     "polls",
     {
@@ -78,7 +80,6 @@ def gather(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Question
     questions: dict[object, Question] = {}
     headers: dict[tuple[str, ...], dict[str, str]] = {}
     seen: dict[object, int] = {}
-    spelt: dict[str, str] = {}
     copies = []
     ballot = Ballot(find, (cells for _, cells in rows), layout)
     for index, (line, cells) in enumerate(rows):
@@ -86,8 +87,6 @@ def gather(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Question
             headers[header] = layout.find(name for name in header if not find(name))
         columns = headers[header]
         fields = {name: text for name, column in columns.items() if (text := cells[column])}
-        for name in fields.keys() & {"pollster", "region", "population"}:
-            fields[name] = spelt.setdefault(f"{name} {key(fields[name][:200])}", fields[name])
         if "pct" in columns and (answers := [name for name in ANSWERS if name in columns]):
             ledger.formats.add("a row for each answer")
             if (first := seen.setdefault(frozenset(fields.items()), line)) != line:
@@ -96,9 +95,8 @@ def gather(rows: list[Row], campaign: Campaign, ledger: Ledger) -> list[Question
                 continue
             answer = {name: fields.pop(name, "") for name in answers}
             party, share = ballot.party_of(answer, fields.get("region")), fields.pop("pct", None)
-            question = questions.setdefault(
-                frozenset(fields.items()), Question(line, fields, columns)
-            )
+            asked = frozenset((n, key(v[:200]) if n in NAMES else v) for n, v in fields.items())
+            question = questions.setdefault(asked, Question(line, fields, columns))
             if party:
                 question.shares.append((party, share))
             elif answer.get("candidate_name"):

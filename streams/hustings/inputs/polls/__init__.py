@@ -13,10 +13,12 @@ from hustings.campaign import Campaign
 from hustings.errors import InputError
 from hustings.inputs.batch import POLLS, Batch
 from hustings.inputs.cells import is_missing, number
-from hustings.inputs.chunks import Lines
 from hustings.inputs.files import name_of
+from hustings.inputs.files.chunks import Lines
 from hustings.inputs.ledger import Ledger, Place, Refused, Totals
-from hustings.inputs.questions import (
+from hustings.inputs.lists.rows import object_rows
+from hustings.inputs.lists.shares import region_or_nation, shares_in
+from hustings.inputs.polls.questions import (
     DATES,
     Question,
     fill_dates,
@@ -24,8 +26,6 @@ from hustings.inputs.questions import (
     name_pairs,
     read_questions,
 )
-from hustings.inputs.rows import object_rows
-from hustings.inputs.shares import region_or_nation, shares_in
 
 LONGEST_FIELDWORK = timedelta(days=366)
 POPULATIONS = ["lv", "rv", "v", "a"]

@@ -7,9 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from hustings.errors import InputError
-from hustings.inputs.chunks import Lines, chunks
 from hustings.inputs.columns import MOST_COLUMNS
 from hustings.inputs.files import name_of
+from hustings.inputs.files.chunks import Lines, chunks
 from hustings.inputs.ledger import LINE, Ledger, Refused, describe
 from hustings.inputs.messages import BAD_JSON, is_nested, objects, refuse, scalar
 

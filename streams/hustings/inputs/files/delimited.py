@@ -11,9 +11,9 @@ import polars as pl
 from hustings.errors import InputError
 from hustings.inputs.columns import HEADER_WITHIN_ROWS, column_names, header_among, key
 from hustings.inputs.files import count, pieces
+from hustings.inputs.files.short_rows import CELLS, ShortRows
 from hustings.inputs.formats import snowplow
 from hustings.inputs.ledger import LINE, Ledger, Place
-from hustings.inputs.short_rows import CELLS, ShortRows
 
 SEPARATORS = ",;\t|"
 MOST_LINES_IN_A_ROW = 1000

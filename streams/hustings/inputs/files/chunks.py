@@ -1,26 +1,22 @@
 """Any file, piece by piece: tables as frames, and JSON as lines that are still to be decoded."""
 
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from io import BufferedReader, FileIO
+from io import BufferedReader
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO
 
 import polars as pl
 
 from hustings.errors import InputError
-from hustings.inputs.columns import key
-from hustings.inputs.delimited import delimited_tables
 from hustings.inputs.files import LONGEST_LINE_BYTES, blocks, name_of, opened
+from hustings.inputs.files.delimited import delimited_tables
+from hustings.inputs.files.parquet import parquet_tables
+from hustings.inputs.files.workbook import best_sheet
 from hustings.inputs.ledger import LINE, Ledger
-from hustings.inputs.workbook import best_sheet
 
 CHUNK_ROWS = 250_000
-PARQUET_ROWS = 500_000
 BLANK = b"[]"
 """What a blank line of a file stands for: no records."""
 PARQUET, WORKBOOKS = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -52,8 +48,9 @@ def chunks(
     with opened(given) as stream:
         start = stream.peek(4)
         if start.startswith(PARQUET):
-            for rows in _parquet(stream, file, known if only_known else None):
-                yield rows, Ledger(lambda row: f"{file} row {row}")
+            for table in parquet_tables(stream, file, known if only_known else None):
+                for rows in table.iter_slices(CHUNK_ROWS):
+                    yield rows, Ledger(lambda row: f"{file} row {row}")
         elif start.startswith(WORKBOOKS):
             yield best_sheet(stream, file, known), Ledger(lambda row: f"{file} row {row}")
         else:
@@ -83,23 +80,3 @@ def _text(stream: BufferedReader, file: str, known: set[str], ragged: bool) -> I
             )
     else:
         yield from delimited_tables(everything, known, file, place, ragged)
-
-
-def _parquet(stream: BufferedReader, file: str, wanted: set[str] | None) -> Iterator[pl.DataFrame]:
-    with TemporaryFile() as copy:
-        source: IO[bytes] = stream
-        if not (isinstance(stream.raw, FileIO) and stream.seekable()):
-            shutil.copyfileobj(stream, source := copy)  # Parquet is read from its end
-            copy.seek(0)
-        try:
-            table = pl.scan_parquet(source)
-            names = table.collect_schema().names()
-            if wanted is not None:
-                table = table.select([name for name in names if key(name) in wanted] or names[:1])
-            # Polars' own streaming reads further ahead than memory should allow.
-            for start in range(0, table.select(pl.len()).collect().item(), PARQUET_ROWS):
-                rows = table.slice(start, PARQUET_ROWS).collect().with_row_index(LINE, start + 1)
-                yield from rows.iter_slices(CHUNK_ROWS)
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"{file}: the Parquet file is damaged ({cause})") from None

@@ -1,0 +1,1 @@
+"""Posts and visits: from `files` or `topics`, through `kinds`, to a batch."""
