@@ -50,6 +50,7 @@ def test_the_output_folder_keeps_its_contract_and_a_bad_record_is_set_aside(file
     predictions = pl.read_csv(out / "truth-predictions.csv")
     assert predictions.columns == ["user", "predicted", *load_campaign(tmp_path).party_ids]
     assert predictions["user"].equals(pl.read_csv(files.truth)["user"])
+    assert (out / "truth-predictions.csv").stat().st_mode & 0o077 == 0
     assert (out / "report.html").exists()
     assert not (out / "users").exists()
     assert len(read_folder(out).estimates) == len(estimates)

@@ -95,8 +95,9 @@ def test_nothing_about_a_private_person_is_written_and_forgetting_leaves_no_pseu
             assert list(json.loads(live.cli("explain", path, name, "--json").out)["sources"]) == [
                 source
             ]
-        live.cli("forget", folder, name)
+        assert "nobody" not in live.cli("forget", folder, name).err
         live.cli("explain", folder, name, status=2)
+    assert "nobody of that name" in live.cli("forget", folder, "misspelt").err
     live.publish(*live.inputs, *plant(live, campaign.end), "--finish")
     live.until_sealed(campaign.end)
     assert live.status()["skipped_by_reason"] == {"forgotten user": 2}

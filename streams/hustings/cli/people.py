@@ -1,12 +1,14 @@
 """`hustings explain` and `hustings forget`."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Typer
 
 from hustings.cli._options import CampaignPath, Json, Run
+from hustings.errors import HustingsError
 
 app = Typer()
 User = Annotated[str, Argument(help="A post's author or a panelist, as the input spells them.")]
@@ -49,7 +51,15 @@ def forget(path: CampaignPath, user: User) -> None:
     """Erase one user, and keep them out of later events, replays and archives."""
     from hustings.cli._progress import say
     from hustings.inputs import load_campaign
-    from hustings.live.people import forget
+    from hustings.live.people import explain, forget
 
-    forget(load_campaign(path), user)
+    campaign, counted = load_campaign(path), False
+    with suppress(HustingsError):
+        counted = bool(explain(campaign, user))
+    forget(campaign, user)
     say("Forgotten. Run `hustings archive` again on each archive to clear it too.")
+    if not counted:
+        say(
+            "The live run had counted nobody of that name. Check the spelling: "
+            "where posts give their author's id, forget the id, not the handle."
+        )

@@ -78,6 +78,8 @@ def write_csv(table: pl.DataFrame, file: Path) -> None:
         return text.str.replace(f"^({_FORMULA})", "'$1")
 
     names = pl.select(escaped(pl.lit(pl.Series(table.columns, dtype=pl.String)))).to_series()
+    if "user" in table.columns:  # about individuals, so for its owner alone
+        file.touch(mode=0o600)
     table = table.with_columns(escaped(pl.col(pl.String)))
     table.rename(dict(zip(table.columns, names, strict=True))).write_csv(file, float_precision=6)
 
