@@ -104,8 +104,8 @@ def check_hustings(stream: Stream, sent: Topic) -> None:
     events = [parse(json.loads(record.value)) for record in sent.checked]
     users = stream.pseudonyms(pl.Series([user for user, _, _ in events]))
     stored: Counter[tuple[int, int]] = Counter()
-    for shard in range(stream.shards):
-        counts = stream.history(shard).total.only(users.to_numpy())
+    for history in stream.histories(users.to_numpy()):
+        counts = history.total
         cells = counts.matrix.tocoo()
         places = zip(counts.users[cells.row].tolist(), cells.col.tolist(), strict=True)
         stored.update(dict(zip(places, cells.data.tolist(), strict=True)))

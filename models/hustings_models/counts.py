@@ -71,6 +71,11 @@ class Counts:
             np.where(np.isnan(new.weights), old.weights, new.weights),
         )
 
+    @property
+    def nbytes(self) -> int:
+        sparse = self.matrix.data, self.matrix.indices, self.matrix.indptr
+        return sum(array.nbytes for array in (self.users, self.regions, self.weights, *sparse))
+
     def has(self, users: Users) -> Mask:
         """A binary search: NumPy's set functions hash, which is many times slower here."""
         return np.searchsorted(self.users, users, "right") > np.searchsorted(self.users, users)
@@ -118,6 +123,10 @@ class History:
     @property
     def dates(self) -> list[date]:
         return [self.day - timedelta(back) for back in reversed(range(len(self.days)))]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(counts.nbytes for counts in (self.total, *self.days))
 
     def then(self, counts: Counts) -> "History":
         """The history one day later."""

@@ -1,8 +1,9 @@
 """Sealed days are exact, and know nothing of the future."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import timedelta
 from functools import cache
+from itertools import count
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from polars.testing import assert_frame_equal
 
+from hustings.engine import blocks
+from hustings.engine.erase import erase
 from hustings.engine.open_days import OpenDays, open_sums, provisional
 from hustings.engine.pseudonyms import TIME_COLUMN
 from hustings.inputs import load_campaign
@@ -57,6 +60,10 @@ def case(tmp_path_factory, spill):
     return case
 
 
+class Crash(Exception):
+    pass
+
+
 def same(found, expected):
     assert_frame_equal(found, expected, abs_tol=1.0001e-6, rel_tol=0)
 
@@ -89,6 +96,39 @@ def test_batches_partitions_order_copies_and_crashes_change_nothing(
 
 
 @pytest.mark.parametrize(("source", "method"), CASES)
+def test_small_blocks_and_a_crash_between_two_of_them_change_nothing(
+    case, spill, source, method, monkeypatch
+):
+    campaign, records, expected = case(source, method)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 30_000)
+    monkeypatch.setattr(blocks, "RESIDENT_BYTES", 40_000)
+    rig, write, writes = Rig(campaign, source, spill), blocks.Blocks.write, count()
+
+    def write_and_crash(*arguments):
+        written = write(*arguments)
+        if next(writes) % 4 == 0:
+            raise Crash
+        return written
+
+    monkeypatch.setattr(blocks.Blocks, "write", write_and_crash)
+    rig.mark(None)
+    rig.count(records)
+    while rig.stream.front().sealed < campaign.end:
+        rig.restart()
+        with suppress(Crash):
+            rig.seal(campaign.end)
+    same(rig.seal(), expected)
+    parts = rig.stream.histories()
+    assert len(parts) > 2
+    assert max(part.nbytes for part in parts if len(part.total) > 1) <= 30_000
+    assert rig.stream.ledger().applied == len(records)
+    user = parts[-1].total.users[:1]
+    assert [part.total.users for part in rig.stream.histories(user)] == [user]
+    erase(rig.stream, user)
+    assert rig.stream.histories(user) == []
+
+
+@pytest.mark.parametrize(("source", "method"), CASES)
 @settings(max_examples=2)
 @given(st.integers(0, SCENARIO.days - 2))
 def test_later_events_and_polls_leave_a_day_unchanged(
@@ -114,10 +154,13 @@ def test_a_small_campaign_gives_the_same_results_under_any_key(case, spill, sour
 
 
 @pytest.mark.parametrize("source", ["posts", "visits"])
-def test_an_open_day_that_trickles_in_is_scored_like_one_that_comes_whole(case, spill, source):
+def test_an_open_day_that_trickles_in_is_scored_like_one_that_comes_whole(
+    case, spill, source, monkeypatch
+):
     campaign, records, _ = case(source, "best")
     yesterday, found = campaign.end - timedelta(1), []
-    for shards, trickle in ((1, 0), (2, 70)):
+    for shards, trickle, block_bytes in ((1, 0, 1 << 30), (2, 70, 30_000)):
+        monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
         rig = Rig(campaign, source, spill, shards=shards)
         rig.mark(None)
         today = rig.stream.calendar.days(pl.col(TIME_COLUMN[source])) == campaign.end

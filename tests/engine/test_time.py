@@ -52,7 +52,7 @@ def crowd(time, people=5):
 def days_of(rig, user):
     """The days on which the user was counted."""
     pseudonym = rig.stream.pseudonyms.one(user)
-    history = rig.stream.history(pseudonym % 2)
+    history = rig.stream.history(pseudonym % 2, 0)
     return [
         d for d, c in zip(history.dates, history.days, strict=True) if pseudonym in c.users.tolist()
     ]

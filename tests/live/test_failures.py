@@ -53,9 +53,7 @@ def test_a_cluster_serves_a_run_and_the_loss_of_one_node_is_mended(begin, tmp_pa
         worker, rest = half_way(live)
         store = Run(live.campaign).store
         assert sum(bool(n.redis_connection.dbsize()) for n in store.client.get_primaries()) > 1
-        store.client.get_node_from_key(
-            store.key("visits.s0", "history")
-        ).redis_connection.flushall()
+        store.client.get_node_from_key(store.key("visits.s0", "mark")).redis_connection.flushall()
         live.publish(rest, "--finish")
         live.ends(worker)
         assert live.equals_its_backtest().summary["received"] == len(live.visits())

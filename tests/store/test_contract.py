@@ -104,7 +104,7 @@ def test_a_large_value_keeps_the_expiry_of_its_key(services):
 def test_a_value_too_large_for_redis_is_refused_with_the_remedy(services, monkeypatch):
     monkeypatch.setattr("hustings.store.redis._LARGEST_BYTES", 10**6)
     store = RedisStore(connect(services.redis), uuid4().hex)
-    with pytest.raises(HustingsError, match="partitions_per_shard"):
+    with pytest.raises(HustingsError, match="512 MB"):
         store.commit(store.claim("slot"), Change({"history": "a" * 10**6}))
     assert store.client.delete(store.key("slot", "fence"), store.key("slot", "history")) == 1
 

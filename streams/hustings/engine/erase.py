@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from hustings.engine.stream import Stream
+from hustings.engine.stream import Stream, history_key, homes
 from hustings.store import Change, rewrite
 from hustings_models.arrays import Users
 from hustings_models.counts import History
@@ -37,8 +37,9 @@ def _rows(stream: Stream, partition: int, users: Users, slot: str) -> Change:
 def _counts(stream: Stream, shard: int, users: Users, slot: str) -> Change:
     mark = stream.mark(shard)
     put: dict[str, object] = {"mark": replace(mark, sampled=mark.folded)}
-    if history := stream.store.get(slot, "history", History):
-        put["history"] = history.without(users)
+    for key in map(history_key, set(homes(stream.starts(shard), users).tolist())):
+        if history := stream.store.get(slot, key, History):
+            put[key] = history.without(users)
     return Change(put, delete=["sample"], delete_fields={"confidences": list(map(str, users))})
 
 

@@ -43,10 +43,7 @@ class Lead:
         self.front = Front(day, self.front.sealed, lesson.version, trained)
         served = Served(day, lesson.model, lesson.version, lesson.tables)
         put = {"front": self.front, "learner": lesson.learner, "served": served}
-        expire = (
-            {"learner": stream.campaign.keep_days * 86400} if day == stream.calendar.last else {}
-        )
-        stream.store.commit(self.lease, Change(put, expire_s=expire))
+        stream.store.commit(self.lease, Change(put, expire_s=stream.expiry(day, "learner")))
         return True
 
     def seal(self) -> bool:

@@ -1,73 +1,19 @@
 """Provisional figures: the open days' rows, scored with the last sealed day's model."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from datetime import date
+from functools import reduce
 
 import numpy as np
 import polars as pl
 
-from hustings.engine.calendar import DAY
-from hustings.engine.count import day_of
-from hustings.engine.fold import fold, settle
+from hustings.engine.open_rows import OpenRows
 from hustings.engine.shard import Shard
 from hustings.engine.state import Figures, OpenSums, Progress, Sums
-from hustings.engine.stream import Stream
+from hustings.engine.stream import Stream, homes
 from hustings.store import Change
 from hustings_models.arrays import Users
 from hustings_models.counts import History
-
-DAYS_SHOWN = 2
-"""Two days are open during the grace period."""
-
-
-@dataclass
-class Copy:
-    """What has been read of one partition's rows for a day."""
-
-    merged: int = 0
-    rows: list[pl.DataFrame] = field(default_factory=list)
-    loose: list[pl.DataFrame] = field(default_factory=list)
-
-
-class OpenRows:
-    """A shard's copy of its open rows, kept up to date by reading only what is new."""
-
-    def __init__(self, stream: Stream, shard: int) -> None:
-        self._stream, self._shard = stream, shard
-        self._copies: defaultdict[date, defaultdict[int, Copy]] = defaultdict(
-            lambda: defaultdict(Copy)
-        )
-
-    def read(self, progress: Sequence[Progress], sealed: date) -> list[pl.DataFrame]:
-        """Returns the new rows. One may be read twice, which settling undoes."""
-        store, new = self._stream.store, []
-        for day in [day for day in self._copies if day <= sealed]:
-            del self._copies[day]
-        for partition, counted in enumerate(progress):
-            slot = self._stream.partition_slot(partition)
-            for key, (merged, loose) in counted.chunks.items():
-                day = day_of(key)
-                if key != f"{day}:{self._shard}" or not sealed < day <= sealed + DAYS_SHOWN * DAY:
-                    continue
-                copy = self._copies[day][partition]
-                if merged > copy.merged:
-                    frames = store.items(slot, f"rows:{key}", pl.DataFrame, copy.merged)
-                    copy.merged += len(frames)
-                    copy.rows, copy.loose = _compact(copy.rows + frames), []
-                    new += frames
-                if loose > len(copy.loose):
-                    frames = store.items(slot, f"loose:{key}", pl.DataFrame, len(copy.loose))
-                    copy.loose += frames
-                    new += frames
-        return new
-
-    def days(self, sealed: date) -> Iterator[tuple[date, list[pl.DataFrame]]]:
-        """Every day from the first open one to the last with rows."""
-        for ahead in range(1, (max(self._copies, default=sealed) - sealed).days + 1):
-            copies: dict[int, Copy] = self._copies.get(sealed + ahead * DAY, {})
-            yield sealed + ahead * DAY, [f for c in copies.values() for f in (*c.rows, *c.loose)]
 
 
 class OpenDays:
@@ -75,68 +21,68 @@ class OpenDays:
 
     def __init__(self, shard: Shard) -> None:
         self._shard, self._stream = shard, shard.stream
-        self._rows = OpenRows(shard.stream, shard.number)
-        self._scored: date | None = None
-        self._summed: date | None = None
-        self._touched: list[pl.Series] = []
-        self._offsets: list[int] = []
+        self.release()
 
-    def refresh_confidences(self, progress: Sequence[Progress]) -> bool:
+    def release(self) -> None:
+        """Start afresh. Before a seal, this frees the memory for it."""
+        self._rows = OpenRows(self._stream, self._shard.number, self._shard.mark.folded)
+        self._stale: Users | None = None
+        """Whose confidences are outdated; None for everyone's."""
+        self._offsets: list[int] = []
+        self._summed = False
+
+    def refresh_confidences(self, progress: Sequence[Progress]) -> None:
         """Of those who have new events or, after a seal, of everyone."""
         if not self._catch_up(progress):
-            return False
-        sealed = self._shard.mark.folded
-        if self._scored == sealed and not self._touched:
-            return False
-        users = pl.concat(self._touched).unique().to_numpy() if self._scored == sealed else None
-        self._scored, self._touched = sealed, []
-        history = self._shard.history if users is None else self._shard.history.only(users)
-        *_, history = history, *self._histories(history, users)
-        if len(history.total):
-            finished = sealed == self._stream.calendar.last
-            expire = {"confidences": self._stream.campaign.keep_days * 86400} if finished else {}
-            change = Change(fields={"confidences": self._confidences(history)}, expire_s=expire)
-            self._stream.store.commit(self._shard.lease, change)
-        return True
+            return
+        blocks, users, self._stale = self._shard.blocks, self._stale, np.empty(0, np.uint64)
+        for start in blocks.starts:
+            own = None if users is None else users[homes(blocks.starts, users) == start]
+            if own is None or len(own):
+                self._score(start, own)
+
+    def _score(self, start: int, users: Users | None) -> None:
+        stream, blocks = self._stream, self._shard.blocks
+        parts = [blocks.read(start).total, *(blocks.part(start, day) for day in self._rows.days)]
+        total, *days = parts if users is None else [part.only(users) for part in parts]
+        history = reduce(History.then, days, History(self._rows.sealed, total))
+        gone = [] if users is None else users[~history.total.has(users)]  # all their posts deleted
+        change = Change(
+            fields={"confidences": self._confidences(history) if len(history.total) else {}},
+            delete_fields={"confidences": list(map(str, gone))},
+            expire_s=stream.expiry(self._rows.sealed, "confidences"),
+        )
+        stream.store.commit(self._shard.lease, change)
 
     def refresh_sums(self, progress: Sequence[Progress]) -> bool:
-        sealed = self._shard.mark.folded
-        if not self._catch_up(progress) or self._summed == sealed:
+        """Did they need it?"""
+        if not self._catch_up(progress) or self._summed:
             return False
-        self._summed, model = sealed, self._stream.served().model
-        keys = [key for counted in progress for key in counted.chunks]
-        last = min(max(map(day_of, keys), default=sealed), sealed + DAYS_SHOWN * DAY)
-        histories = self._histories(self._shard.history, None, last)
+        shard, model = self._shard, self._stream.served().model
         early = self._stream.name == "posts"  # only posts are tested for shifts by the hour
-        days = {history.day: self._shard.sums(model, history, early) for history in histories}
-        self._stream.store.commit(self._shard.lease, Change({"open": OpenSums(sealed, days)}))
+        days: dict[date, Sums] = {}
+        for start in shard.blocks.starts if self._rows.days else ():
+            history = shard.blocks.read(start)
+            for counts in self._rows.days:
+                history = history.then(shard.blocks.part(start, counts))
+                sums = shard.sums(model, history, early)
+                days[history.day] = days.get(history.day, Sums()) + sums
+        self._stream.store.commit(shard.lease, Change({"open": OpenSums(self._rows.sealed, days)}))
+        self._summed = True
         return True
 
     def _catch_up(self, progress: Sequence[Progress]) -> bool:
         """False while there is no model, or a seal is under way."""
-        front = self._stream.front()
-        if front.trained is None or not front.learned == front.sealed == self._shard.mark.folded:
+        front, mark = self._stream.front(), self._shard.mark
+        if front.trained is None or not front.learned == front.sealed == mark.sampled:
             return False
-        self._touched += [rows["user"] for rows in self._rows.read(progress, front.sealed)]
-        offsets = [counted.offset for counted in progress]
-        if offsets != self._offsets:
-            self._offsets, self._summed = offsets, None
+        if self._rows.sealed != front.sealed:
+            self.release()
+        if (offsets := [counted.offset for counted in progress]) != self._offsets:
+            self._offsets, self._summed = offsets, False
+            touched = self._rows.read(progress)
+            self._stale = None if self._stale is None else np.append(self._stale, touched)
         return True
-
-    def _histories(
-        self, history: History, users: Users | None, last: date | None = None
-    ) -> Iterator[History]:
-        shard, model = self._shard, self._stream.served().model
-        days = dict(self._rows.days(history.day))
-        while history.day < (last or max(days, default=history.day)):
-            rows = pl.concat(days.get(history.day + DAY) or [shard.no_rows])
-            if users is not None:  # deletions are filed under user 0
-                rows = rows.filter(
-                    pl.col("user").is_in(pl.Series(np.append(users, np.uint64(0))).implode())
-                )
-            counts = fold(self._stream, shard.number, settle(rows)[0], model, history.day + DAY)
-            history = history.then(counts if users is None else counts.only(users))
-            yield history
 
     def _confidences(self, history: History) -> dict[str, str]:
         confidences = self._stream.source.confidences(self._stream.served().model, history)
@@ -166,7 +112,3 @@ def provisional(stream: Stream, sums: dict[date, Sums]) -> list[Figures]:
         figures.append(Figures(day, estimate.shares, served.version))
         track = estimate.track
     return figures
-
-
-def _compact(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
-    return [pl.concat(frames).rechunk()] if len(frames) > 16 else frames

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from hustings.engine import shifts
+from hustings.engine.blocks import Blocks
 from hustings.engine.calendar import DAY
 from hustings.engine.fold import fold, settle
 from hustings.engine.ledger import Ledger
@@ -15,7 +16,7 @@ from hustings.engine.rows import closed_rows, no_rows
 from hustings.engine.state import Broken, Mark, Sums
 from hustings.engine.stream import Stream
 from hustings.store import Change
-from hustings_models.counts import History
+from hustings_models.counts import Counts, History
 
 
 class Shard:
@@ -23,11 +24,8 @@ class Shard:
         self.stream, self.number = stream, number
         self.lease = stream.store.claim(stream.shard_slot(number))
         self.mark = stream.mark(number)
+        self.blocks = Blocks(stream, number, self.lease)
         self._settled: tuple[pl.DataFrame, Ledger] | None = None
-
-    @cached_property
-    def history(self) -> History:
-        return self.stream.history(self.number)
 
     @cached_property
     def no_rows(self) -> pl.DataFrame:
@@ -69,17 +67,24 @@ class Shard:
         stream.store.commit(self.lease, Change({"mark": self.mark, "sample": sample}))
 
     def _fold(self, day: date) -> None:
-        stream, model = self.stream, self.stream.served().model
-        (rows, ledger), self._settled = self._settled or self._settle(day), None
-        if self.history.day != day - DAY:
-            raise Broken(f"{self.lease.slot} has lost its history")
-        self.history = self.history.then(fold(stream, self.number, rows, model, day))
+        """Block by block. After a crash, some have the day already."""
+        model, sums = self.stream.served().model, Sums()
+        counts, ledger = self._counts(day, model)
+        for start in self.blocks.starts:
+            history = self.blocks.read(start)
+            if history.day not in (day - DAY, day):
+                raise Broken(f"{self.lease.slot} has lost its history")
+            parts = [history]
+            if history.day < day:
+                parts = self.blocks.write(start, history.then(self.blocks.part(start, counts)))
+            sums = sum((self.sums(model, part) for part in parts), sums)
         self.mark = Mark(day, day, self.mark.ledger + ledger)
-        put = {"mark": self.mark, "history": self.history, "sums": self.sums(model, self.history)}
-        expire = (
-            {"history": stream.campaign.keep_days * 86400} if day == stream.calendar.last else {}
-        )
-        stream.store.commit(self.lease, Change(put, delete=["sample"], expire_s=expire))
+        change = Change({"mark": self.mark, "sums": sums}, delete=["sample"])
+        self.stream.store.commit(self.lease, change)
+
+    def _counts(self, day: date, model: Any) -> tuple[Counts, Ledger]:
+        (rows, ledger), self._settled = self._settled or self._settle(day), None
+        return fold(self.stream, self.number, rows, model, day), ledger
 
     def _settle(self, day: date) -> tuple[pl.DataFrame, Ledger]:
         return settle(pl.concat(closed_rows(self.stream, self.number, day) or [self.no_rows]))

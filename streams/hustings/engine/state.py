@@ -2,7 +2,7 @@
 
 Slot              Writer            Keys
 SOURCE.pN         partition N       progress, rows:DAY:SHARD, loose:DAY:SHARD
-SOURCE.sN         shard N           mark, sample, history, sums, open, confidences
+SOURCE.sN         shard N           mark, sample, starts, history:START, sums, open, confidences
 SOURCE            the lead          front, learner, served, trail, sealed, alerts, provisional
 combined          the first lead    front, blend, sealed
 polls             the polls agent   stamp, context

@@ -68,9 +68,30 @@ class Stream:
     def marks(self) -> list[Mark]:
         return [self.mark(shard) for shard in range(self.shards)]
 
-    def history(self, shard: int) -> History:
-        stored = self.store.get(self.shard_slot(shard), "history", History)
+    def starts(self, shard: int) -> list[int]:
+        """The pseudonyms at which a shard's blocks begin."""
+        return self.store.get(self.shard_slot(shard), "starts", list[int]) or [0]
+
+    def history(self, shard: int, start: int) -> History:
+        stored = self.store.get(self.shard_slot(shard), history_key(start), History)
         return stored or History(self.calendar.eve, Counts.empty())
+
+    def histories(self, users: Users | None = None) -> list[History]:
+        """Of these users or of everyone, in parts that are never empty."""
+        starts, parts = list(map(self.starts, range(self.shards))), []
+        for shard, own in enumerate(starts):
+            if users is not None:
+                own = np.unique(homes(own, users[users % self.shards == shard])).tolist()
+            blocks = (self.history(shard, start) for start in own)
+            parts += blocks if users is None else [block.only(users) for block in blocks]
+        if starts != list(map(self.starts, range(self.shards))):  # one was split meanwhile
+            return self.histories(users)
+        return [part for part in parts if len(part.total)]
+
+    def expiry(self, day: date, *keys: str) -> dict[str, int]:
+        """What is written about single users on the last day is kept only for a while."""
+        seconds = self.campaign.keep_days * 86400
+        return dict.fromkeys(keys if day == self.calendar.last else (), seconds)
 
     def front(self) -> Front:
         eve = self.calendar.eve
@@ -134,3 +155,13 @@ class Stream:
         if name not in self._cache or self._cache[name][0] != stamp:
             self._cache[name] = stamp, read()
         return self._cache[name][1]
+
+
+def history_key(start: int) -> str:
+    return f"history:{start:016x}"
+
+
+def homes(starts: list[int], users: Users) -> Users:
+    """The start of each user's block."""
+    bounds = np.array(starts, np.uint64)
+    return bounds[np.searchsorted(bounds, users, "right") - 1]

@@ -90,7 +90,10 @@ class Desk:
         closed = self.stream.closed()
         if self.leader:
             self.leader.pin(closed)
-        return seal(self.shards, self.leader.lead if self.leader else None, self._ready(closed))
+        ready = self._ready(closed)
+        for days in self._open if ready > self.stream.front().sealed else ():
+            days.release()
+        return seal(self.shards, self.leader.lead if self.leader else None, ready)
 
     def tend(self, caught_up: Collection[int], backlog: float) -> None:
         """Clear what has sealed, move idle partitions on, and refresh the open days."""

@@ -1,19 +1,16 @@
 """Explains and forgets single users of a live run."""
 
 from contextlib import closing
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from hustings.campaign import Campaign
 from hustings.engine.context import Context
 from hustings.engine.erase import erase
-from hustings.engine.fold import fold, settle
-from hustings.engine.open_days import OpenRows
+from hustings.engine.open_rows import OpenRows
 from hustings.engine.pseudonyms import USER_COLUMN, Pseudonyms, fingerprint
-from hustings.engine.rows import no_rows
 from hustings.engine.state import CONTEXT
 from hustings.engine.stream import Stream
 from hustings.errors import InputError
@@ -24,7 +21,7 @@ from hustings.live.run import Run, runs
 from hustings.live.sender import Sender
 from hustings.results import people
 from hustings.store import Change, Store, rewrite
-from hustings_models.counts import History
+from hustings_models.counts import Counts, History
 
 
 def explain(campaign: Campaign, user: str, run: str | None = None) -> dict[str, Any]:
@@ -38,12 +35,10 @@ def _history(stream: Stream, name: str) -> History:
     """With the open days."""
     user = stream.pseudonyms.one(name)
     one, shard = np.array([user], np.uint64), user % stream.shards
-    history, rows = stream.history(shard).only(one), OpenRows(stream, shard)
-    rows.read(stream.all_progress(), history.day)
-    for day, frames in rows.days(history.day):
-        settled, _ = settle(pl.concat(frames or [no_rows(stream)]))
-        history = history.then(fold(stream, shard, settled, stream.served().model, day).only(one))
-    return history
+    [history] = stream.histories(one) or [History(stream.mark(shard).folded, Counts.empty())]
+    rows = OpenRows(stream, shard, history.day)
+    rows.read(stream.all_progress())
+    return reduce(History.then, (counts.only(one) for counts in rows.days), history)
 
 
 def forget(campaign: Campaign, user: str) -> None:

@@ -29,11 +29,9 @@ def predictions(stream: Stream, users: pl.Series) -> pl.DataFrame:
     model, parties = stream.served().model, stream.campaign.party_ids
     seen = [np.empty(0, np.uint64)]
     confidences: list[Floats] = [np.empty((0, len(parties)))]
-    for shard in range(stream.shards if model is not None else 0):
-        history = stream.history(shard).only(named["#"].to_numpy())
-        if len(history.total):
-            seen.append(history.total.users)
-            confidences.append(stream.source.confidences(model, history))
+    for history in stream.histories(named["#"].to_numpy()) if model is not None else ():
+        seen.append(history.total.users)
+        confidences.append(stream.source.confidences(model, history))
     scores = np.concatenate(confidences).astype(float)
     scored = pl.DataFrame({"#": np.concatenate(seen), "predicted": _choices(stream, scores)})
     scored = scored.hstack(pl.from_numpy(scores, parties, orient="row").fill_nan(None))
@@ -78,7 +76,7 @@ class Kept:
     campaign: bytes
     check: int
     """The key's fingerprint, which tells a wrong key from an unknown user."""
-    histories: dict[SourceName, History]
+    histories: dict[SourceName, list[History]]
     served: dict[SourceName, bytes]
 
 
@@ -88,7 +86,7 @@ def keep_users(streams: Sequence[Stream], folder: Path, key: str | None) -> None
         codec.FORMAT,
         streams[0].campaign.to_json(),
         fingerprint(streams[0].pseudonyms.key),
-        {stream.name: stream.history(0) for stream in streams},
+        {stream.name: stream.histories() for stream in streams},
         {stream.name: codec.encode(stream.served()) for stream in streams},
     )
     (folder / "users").mkdir(mode=0o700, exist_ok=True)
@@ -107,12 +105,15 @@ def explain_kept(folder: Path, user: str) -> dict[str, Any]:
         raise InputError(f"{folder}: set HUSTINGS_KEY to the key that the backtest ran with")
     campaign = Campaign.from_json(kept.campaign)
     spill = Spill()
-    store, found = MemoryStore(spill), {}
-    for name, history in kept.histories.items():
+    store = MemoryStore(spill)
+    found: dict[str, dict[str, Any] | None] = {}
+    for name, blocks in kept.histories.items():
         stream = Stream(campaign, name, store, key)
         served = codec.decode(kept.served[name], stream.served_type)
         store.commit(store.claim(name), Change({"served": served}))
         one = np.array([stream.pseudonyms.one(user)], np.uint64)
-        found[str(name)] = explain(stream, history.only(one))
+        for block in blocks:
+            if block.total.has(one).any():
+                found[str(name)] = explain(stream, block.only(one))
     spill.close()
     return answer(user, found)

@@ -16,6 +16,7 @@ from hustings.inputs import read_truth
 from hustings.results.backtest import Report, backtest, silent
 from hustings.results.people import predictions
 from hustings_models.arrays import Ints
+from hustings_models.counts import Counts
 from hustings_models.posts import baselines
 from hustings_models.posts.features import stats_of
 from hustings_models.scoring.people import NONE, Marks
@@ -50,7 +51,8 @@ def compare(
 
 
 def _baselines(paper: Stream, users: pl.Series) -> dict[str, Ints]:
-    lesson, total, parties = paper.lesson(), paper.history(0).total, len(paper.campaign.parties)
+    lesson, parties = paper.lesson(), len(paper.campaign.parties)
+    total = sum((part.total for part in paper.histories(users.to_numpy())), Counts.empty())
     assert lesson and lesson.model
     roster = lesson.model.roster
     corpus = corpus_of(lesson.learner.archive.labelled(roster), roster, parties)

@@ -97,10 +97,7 @@ class RedisStore:
             key = self.key(lease.slot, name)
             if command == "SET" and len(values[0]) > _LARGE_BYTES:
                 if len(values[0]) > _LARGEST_BYTES:
-                    raise HustingsError(
-                        f"{key} has outgrown Redis's 512 MB for one value. Lower the campaign's "
-                        "partitions_per_shard, and start a worker with --rebuild"
-                    )
+                    raise HustingsError(f"{key} has outgrown Redis's 512 MB for one value")
                 self.client.set(f"{key}:{fence}", values[0], ex=_STAGED_S)
                 staged += [f"{key}:{fence}", key]
                 continue

@@ -48,7 +48,7 @@ def test_odd_panels_give_whole_shares_and_models_that_store(
     assert estimates["share"].is_between(estimates["low"], estimates["high"]).all()
     assert len(estimates.filter(source="combined", region="national")) == 4 * parties
     (stream,) = outcome.kept
-    model, history = stream.lesson().model, stream.history(0)
+    model, history = stream.lesson().model, stream.history(0, 0)
     before, after = (
         stream.source.confidences(one, history)
         for one in (model, decode(encode(model), type(model)))

@@ -80,7 +80,7 @@ def test_sites_are_named_and_a_panelist_is_explained(outcome):
     assert sites["party"].n_unique() == 2
     assert sites["users"].min() >= 10
     (stream,) = outcome.kept
-    history = stream.history(0)
+    history = stream.history(0, 0)
     heaviest = history.total.users[[history.total.matrix.sum(1).argmax()]]
     evidence = explain(stream, history.only(heaviest))["evidence"]
     assert {row["kind"] for row in evidence} == {"site", "referral"}
@@ -134,6 +134,6 @@ def test_the_training_panel_stays_under_its_cap_and_forgets(case):
     (stream,) = run(case, days=4, panelists=300).kept
     lesson = stream.lesson()
     users = lesson.learner.panel.total.users
-    assert users.tolist() == stream.history(0).total.users[:300].tolist()
+    assert users.tolist() == stream.history(0, 0).total.users[:300].tolist()
     panel = stream.source.forget(lesson, users[:1]).learner.panel
     assert all(users[0] not in counts.users for counts in (panel.total, *panel.days))

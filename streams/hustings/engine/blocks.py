@@ -1,0 +1,57 @@
+"""A shard's users in blocks of bounded size, so that a worker never has to hold them all."""
+
+from collections.abc import Iterator
+
+from hustings.engine.stream import Stream, history_key, homes
+from hustings.store import Change, Lease
+from hustings_models.counts import Counts, History
+
+BLOCK_BYTES = 24 << 20
+"""A block is split when it outgrows this. Each block adds a fixed cost to a seal."""
+RESIDENT_BYTES = 128 << 20
+"""So much of a source's blocks stays in memory. The rest is read whenever it is needed."""
+
+
+class Blocks:
+    """A block is a range of pseudonyms, and is known by where that starts."""
+
+    def __init__(self, stream: Stream, shard: int, lease: Lease) -> None:
+        self._stream, self._shard, self._lease = stream, shard, lease
+        self.starts = stream.starts(shard)
+        self._resident: dict[int, History] = {}
+
+    def read(self, start: int) -> History:
+        history = self._resident.get(start) or self._stream.history(self._shard, start)
+        self._keep(start, history)
+        return history
+
+    def part(self, start: int, counts: Counts) -> Counts:
+        return counts.where(homes(self.starts, counts.users) == start)
+
+    def write(self, start: int, history: History) -> list[History]:
+        """Commits a block, and returns the blocks that it has become."""
+        end = min((later for later in self.starts if later > start), default=1 << 64)
+        blocks = dict(_split(start, end, history))
+        self.starts = sorted({*self.starts, *blocks})
+        put = {"starts": self.starts} | {history_key(s): block for s, block in blocks.items()}
+        change = Change(put, expire_s=self._stream.expiry(history.day, *put))
+        self._stream.store.commit(self._lease, change)
+        for first, block in blocks.items():
+            self._keep(first, block)
+        return list(blocks.values())
+
+    def _keep(self, start: int, history: History) -> None:
+        self._resident[start] = history
+        held = sum(block.nbytes for block in self._resident.values())
+        if held * self._stream.shards > RESIDENT_BYTES:
+            del self._resident[start]
+
+
+def _split(start: int, end: int, history: History) -> Iterator[tuple[int, History]]:
+    """Halves the range and not the users, so that a block's name is nobody's pseudonym."""
+    users, middle = history.total.users, (start + end) // 2
+    if history.nbytes <= BLOCK_BYTES or len(users) < 2:
+        yield start, history
+    else:
+        yield from _split(start, middle, history.only(users[users < middle]))
+        yield from _split(middle, end, history.only(users[users >= middle]))

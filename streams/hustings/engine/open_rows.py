@@ -1,0 +1,91 @@
+"""A shard's copy of its open days' rows, kept up to date by reading only what is new."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from hustings.engine.calendar import DAY
+from hustings.engine.count import day_of
+from hustings.engine.fold import fold, settle
+from hustings.engine.state import Progress
+from hustings.engine.stream import Stream
+from hustings_models.arrays import Users
+from hustings_models.counts import Counts
+
+DAYS_SHOWN = 2
+"""Two days are open during the grace period."""
+MOST_FRAMES = 16
+NOBODY = np.uint64(0)
+"""Deletions are filed under this user."""
+
+
+@dataclass
+class Copy:
+    """What has been read of one partition's rows for a day."""
+
+    merged: int = 0
+    rows: list[pl.DataFrame] = field(default_factory=list)
+    loose: list[pl.DataFrame] = field(default_factory=list)
+
+
+class OpenRows:
+    """Good until the day after `sealed` seals."""
+
+    def __init__(self, stream: Stream, shard: int, sealed: date) -> None:
+        self._stream, self._shard, self.sealed = stream, shard, sealed
+        self._copies: defaultdict[date, defaultdict[int, Copy]] = defaultdict(
+            lambda: defaultdict(Copy)
+        )
+        self.days: list[Counts] = []
+        """The counts of every day from the first open one to the last on which a shard has rows."""
+
+    def read(self, progress: Sequence[Progress]) -> Users:
+        """Returns the users whose counts may have changed."""
+        touched = [np.empty(0, np.uint64)]
+        keys = {key for counted in progress for key in counted.chunks}
+        ahead = (max(map(day_of, keys), default=self.sealed) - self.sealed).days
+        for at in range(min(ahead, DAYS_SHOWN)):
+            if at == len(self.days):
+                self.days.append(Counts.empty())
+            day = self.sealed + (at + 1) * DAY
+            if new := [f for n, part in enumerate(progress) for f in self._new(n, part, day)]:
+                copies = self._copies[day].values()
+                rows = pl.concat(frame for copy in copies for frame in (*copy.rows, *copy.loose))
+                touched.append(_affected(rows, pl.concat(new)))
+                self.days[at] = self._recount(self.days[at], rows, touched[-1], day)
+        return np.concatenate(touched)
+
+    def _new(self, partition: int, progress: Progress, day: date) -> list[pl.DataFrame]:
+        """A row may be read twice, which settling undoes."""
+        store, slot, new = self._stream.store, self._stream.partition_slot(partition), []
+        key, copy = f"{day}:{self._shard}", self._copies[day][partition]
+        merged, loose = progress.chunks.get(key, (0, 0))
+        if merged > copy.merged:
+            new = store.items(slot, f"rows:{key}", pl.DataFrame, copy.merged)
+            copy.merged, copy.rows, copy.loose = copy.merged + len(new), copy.rows + new, []
+            if len(copy.rows) > MOST_FRAMES:
+                copy.rows = [pl.concat(copy.rows).rechunk()]
+        if loose > len(copy.loose):
+            frames = store.items(slot, f"loose:{key}", pl.DataFrame, len(copy.loose))
+            copy.loose += frames
+            new = new + frames
+        return new
+
+    def _recount(self, old: Counts, rows: pl.DataFrame, users: Users, day: date) -> Counts:
+        if len(others := old.without(users)):
+            rows = rows.filter(pl.col("user").is_in(pl.Series(np.append(users, NOBODY)).implode()))
+        counts = fold(self._stream, self._shard, settle(rows)[0], self._stream.served().model, day)
+        return others + counts.only(users)
+
+
+def _affected(rows: pl.DataFrame, new: pl.DataFrame) -> Users:
+    """Those with new rows, and the authors of the posts that were deleted."""
+    users = new["user"]
+    if "deletes" in new.columns and new["deletes"].any():
+        deleted = new.filter("deletes")["chain"].implode()
+        users = pl.concat([users, rows.filter(pl.col("chain").is_in(deleted))["user"]])
+    return users.unique().to_numpy()
