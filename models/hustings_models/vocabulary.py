@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from hustings_models.arrays import Ints, Sparse
+from hustings_models.arrays import Ints, Mask, Sparse
 from hustings_models.counts import FEATURE_BITS
 
 
@@ -25,6 +25,17 @@ class Vocabulary:
 
     def find(self, features: Ints) -> Ints:
         """Each feature's column, or -1."""
+        columns, known = self._probe(features)
+        return np.where(known, columns, np.int32(-1))
+
+    def select(self, matrix: Sparse) -> Sparse:
+        """The known columns of a matrix of hashed counts."""
+        columns, known = self._probe(matrix.indices)
+        at = np.flatnonzero(known)
+        parts = matrix.data.take(at), columns.take(at), at.searchsorted(matrix.indptr).astype("i4")
+        return csr_array(parts, shape=(matrix.shape[0], len(self)))
+
+    def _probe(self, features: Ints) -> tuple[Ints, Mask]:
         keys, first, shift = self._index
         at = first.take(features >> shift)
         found = keys.take(at)
@@ -33,15 +44,7 @@ class Vocabulary:
             at[behind] += 1
             found[behind] = keys.take(at[behind])
             behind = behind[found[behind] < features[behind]]
-        return np.where(found == features, at, np.int32(-1))
-
-    def select(self, matrix: Sparse) -> Sparse:
-        """The known columns of a matrix of hashed counts."""
-        columns = self.find(matrix.indices)
-        known = np.flatnonzero(columns >= 0)
-        ends = np.searchsorted(known, matrix.indptr).astype(np.int32)
-        parts = matrix.data.take(known), columns.take(known), ends
-        return csr_array(parts, shape=(matrix.shape[0], len(self)))
+        return at, found == features
 
     @cached_property
     def _index(self) -> tuple[Ints, Ints, int]:

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 MOST_VALUES = 1 << 20
+SLOTS_PER_VALUE = 4
 
 
 class Recall:
@@ -26,9 +27,10 @@ class Recall:
     """
 
     _keys: NDArray[np.uint64]
-    """Sorted hashes of the values."""
-    _rows: NDArray[np.uint32]
+    """The hash of each value that has been converted."""
     _answers: pl.Series
+    _table: NDArray[np.int32]
+    """Rows of those two, in a hash table with linear probing. Row 0 stands for an empty slot."""
 
     def __init__(self, convert: Callable[[pl.Series], pl.Series], dtype: pl.DataType) -> None:
         self._convert, self._dtype, self._lock = convert, dtype, Lock()
@@ -44,14 +46,11 @@ class Recall:
     def __call__(self, values: pl.Series) -> pl.Series:
         values = values.cast(pl.String)
         hashes = self._hashes(values)
-        order = hashes.argsort()  # searching in order misses the processor's cache far less
-        at = np.empty_like(order)
         with self._lock:
             if len(self._keys) > MOST_VALUES:
                 self._clear()
-            at[order] = np.searchsorted(self._keys[:-1], hashes[order])
-            rows, new = self._rows[at], np.flatnonzero(self._keys[at] != hashes)
-            if len(new):
+            rows = self._table.take(self._slots(hashes))
+            if len(new := np.flatnonzero(rows == 0)):
                 keys, first, inverse = np.unique(
                     hashes[new], return_index=True, return_inverse=True
                 )
@@ -59,16 +58,35 @@ class Recall:
                 self._remember(keys, self._convert(values.gather(new[first])))
             return self._answers.gather(rows)
 
+    def _slots(self, hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
+        """Where each hash is or, failing that, where it would go."""
+        mask = len(self._table) - 1
+        slots = hashes.view(np.int64) & mask
+        rows = self._table.take(slots)
+        taken = np.flatnonzero((rows > 0) & (self._keys.take(rows) != hashes))
+        while len(taken):
+            slots[taken] = (slots[taken] + 1) & mask
+            rows = self._table.take(slots[taken])
+            taken = taken[(rows > 0) & (self._keys.take(rows) != hashes[taken])]
+        return slots
+
     def _remember(self, keys: NDArray[np.uint64], answers: pl.Series) -> None:
-        at, known = np.searchsorted(self._keys, keys), len(self._keys)
-        self._keys = np.insert(self._keys, at, keys)
-        self._rows = np.insert(self._rows, at, np.arange(known, known + len(keys)))
+        rows = np.arange(len(keys)) + len(self._keys)
         self._answers = pl.concat([self._answers, answers.cast(self._dtype)], rechunk=True)
+        self._keys = np.append(self._keys, keys)
+        if len(self._table) < SLOTS_PER_VALUE * len(self._keys):
+            self._table = np.zeros(SLOTS_PER_VALUE << len(self._keys).bit_length(), np.int32)
+            rows = np.arange(1, len(self._keys))
+        while len(rows):  # of several that want one slot, one gets it
+            slots = self._slots(self._keys[rows])
+            self._table[slots] = rows
+            rows = rows[self._table[slots] != rows]
 
     def _clear(self) -> None:
-        self._keys = self._hashes(pl.Series([None], dtype=pl.String))
-        self._rows = np.zeros(1, np.uint32)
-        self._answers = pl.Series([None], dtype=self._dtype)
+        nothing = pl.Series([None], dtype=pl.String)
+        self._keys, self._table = np.zeros(1, np.uint64), np.zeros(1, np.int32)
+        self._answers = nothing.cast(self._dtype)
+        self._remember(self._hashes(nothing), nothing)
 
     def _hashes(self, values: pl.Series) -> NDArray[np.uint64]:
         return values.hash(self._seed).to_numpy()

@@ -35,13 +35,13 @@ class Lead:
         samples = [stream.store.get(slot, "sample", pl.DataFrame) for slot in slots]
         if len(whole := [sample for sample in samples if sample is not None]) < len(samples):
             return False  # a user was forgotten just now, and the shard will sample again
-        lesson = self.lesson = stream.source.learn(
-            self.lesson, pl.concat(whole), day, stream.known(day)
-        )
+        last = self.lesson
+        lesson = self.lesson = stream.source.learn(last, pl.concat(whole), day, stream.known(day))
+        since = stream.served().since if last and last.model is lesson.model else day
         is_new = self.front.trained is None or lesson.version != self.front.version
         trained = day if lesson.model is not None and is_new else self.front.trained
         self.front = Front(day, self.front.sealed, lesson.version, trained)
-        served = Served(day, lesson.model, lesson.version, lesson.tables)
+        served = Served(since, lesson.model, lesson.version, lesson.tables)
         put = {"front": self.front, "learner": lesson.learner, "served": served}
         stream.store.commit(self.lease, Change(put, expire_s=stream.expiry(day, "learner")))
         return True

@@ -2,25 +2,20 @@
 
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Generic, TypeVar
 
-from hustings_models.counts import Counts, Scores
+from hustings_models.counts import Counts
 
-
-class Classifier(Protocol):
-    def scores(self, counts: Counts) -> Scores: ...
+T = TypeVar("T")
 
 
-class Memo:
-    """Remembers the latest scores of some `Counts` for as long as those objects all live."""
+class Memo(Generic[T]):
+    """Remembers the latest result for some `Counts`, for as long as those objects all live."""
 
     def __init__(self) -> None:
-        self._latest: dict[tuple[int, ...], tuple[object, Scores, list[weakref.ref[Counts]]]] = {}
+        self._latest: dict[tuple[int, ...], tuple[object, T, list[weakref.ref[Counts]]]] = {}
 
-    def scores(self, classifier: Classifier, counts: Counts) -> Scores:
-        return self.recall(classifier, [counts], lambda: classifier.scores(counts))
-
-    def recall(self, model: object, days: Sequence[Counts], score: Callable[[], Scores]) -> Scores:
+    def recall(self, model: object, days: Sequence[Counts], score: Callable[[], T]) -> T:
         """What `score` gave when it was last called for this model and these days."""
         key, latest = tuple(map(id, days)), self._latest
         if key not in latest or latest[key][0] is not model:

@@ -46,7 +46,7 @@ class OpenDays:
         parts = [blocks.read(start).total, *(blocks.part(start, day) for day in self._rows.days)]
         total, *days = parts if users is None else [part.only(users) for part in parts]
         history = reduce(History.then, days, History(self._rows.sealed, total))
-        gone = [] if users is None else users[~history.total.has(users)]  # all their posts deleted
+        gone = () if users is None else users[~history.total.has(users)]  # all their posts deleted
         change = Change(
             fields={"confidences": self._confidences(history) if len(history.total) else {}},
             delete_fields={"confidences": list(map(str, gone))},

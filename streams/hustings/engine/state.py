@@ -71,7 +71,8 @@ class Front:
 class Served(Generic[Model]):
     """The model of record."""
 
-    day: date
+    since: date
+    """The day on which it last changed in any way."""
     model: Model | None
     version: int = 0
     tables: Tables = field(default_factory=dict)

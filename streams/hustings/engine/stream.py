@@ -1,6 +1,7 @@
 """One source of one run: its settings, its method, and a view of its state in the store."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 from importlib import import_module
 from typing import Any, cast
@@ -78,7 +79,8 @@ class Stream:
 
     def histories(self, users: Users | None = None) -> list[History]:
         """Of these users or of everyone, in parts that are never empty."""
-        starts, parts = list(map(self.starts, range(self.shards))), []
+        starts = list(map(self.starts, range(self.shards)))
+        parts: list[History] = []
         for shard, own in enumerate(starts):
             if users is not None:
                 own = np.unique(homes(own, users[users % self.shards == shard])).tolist()
@@ -98,9 +100,12 @@ class Stream:
         return self.store.get(self.name, "front", Front) or Front(eve, eve)
 
     def served(self) -> Served[Any]:
+        """An unchanged model stays the same object, by which its scores are remembered."""
+
         def read() -> Served[Any]:
             stored = self.store.get(self.name, "served", self.served_type)
-            return stored or Served(self.calendar.eve, None)
+            found = stored or Served(self.calendar.eve, None)
+            return replace(found, model=self._cached("model", found.since, lambda: found.model))
 
         served: Served[Any] = self._cached("served", self.front().learned, read)
         return served

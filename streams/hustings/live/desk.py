@@ -111,7 +111,7 @@ class Desk:
                 partition.commit()
         # While there is a backlog, what is refreshed is soon outdated, and clearing it comes first.
         share = 0.35 if backlog < BACKLOG_RECORDS else 0.06
-        self._confidences(share, lambda: [d.refresh_confidences(progress) for d in self._open])
+        self._confidences(share, lambda: self._refresh_confidences(progress))
         self._shares(share / 2, lambda: self._refresh_shares(progress))
         if (leader := self.leader) and not self._run:
             self._alerts(0.01, lambda: leader.observe(progress, silence))
@@ -120,8 +120,11 @@ class Desk:
         """Leave the confidences as the last day's model gives them."""
         for partition in self.partitions.values():
             partition.commit()
+        self._refresh_confidences(self.stream.all_progress())
+
+    def _refresh_confidences(self, progress: Sequence[Progress]) -> None:
         for days in self._open:
-            days.refresh_confidences(self.stream.all_progress())
+            days.refresh_confidences(progress)
 
     def _refresh_shares(self, progress: Sequence[Progress]) -> None:
         changed = [days.refresh_sums(progress) for days in self._open]

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-BUDGET_BYTES = 256 << 20
+BUDGET_BYTES = 64 << 20
 
 
 class Spill:

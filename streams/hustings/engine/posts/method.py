@@ -87,7 +87,7 @@ class Method(ABC, Generic[L, M]):
         opening = polls_open(campaign)
         self.before_polls = pl.col("time") < opening if opening else pl.lit(True)
         self.stands: Mask = np.vstack([election(campaign).stands, np.ones(self.parties, bool)])
-        self._days, self._windows = Memo(), Memo()
+        self._days, self._windows = Memo[Scores](), Memo[Scores]()
 
     @staticmethod
     @abstractmethod

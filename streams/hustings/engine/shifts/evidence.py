@@ -1,13 +1,15 @@
 """Which terms or sites moved with a shift, among those that may be named in public."""
 
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from hustings.campaign import Campaign
-from hustings_models.arrays import Tally
+from hustings.engine.memo import Memo
+from hustings_models.arrays import Sparse, Tally
 from hustings_models.counts import DAYS_KEPT, NO_REGION, History
 from hustings_models.shifts.trial import Shift
 from hustings_models.shifts.window import Window
@@ -17,6 +19,8 @@ FOLLOWED = 120
 """Features, shared equally among the parties."""
 SHOWN = 6
 
+_used = Memo[Sparse]()
+
 
 def followed(campaign: Campaign, leanings: pl.DataFrame) -> pl.DataFrame:
     each = max(FOLLOWED // len(campaign.parties), 2)
@@ -24,9 +28,15 @@ def followed(campaign: Campaign, leanings: pl.DataFrame) -> pl.DataFrame:
     return telling.unique("feature", keep="first").sort("feature")
 
 
+@lru_cache(4)
+def _vocabulary(features: tuple[int, ...]) -> Vocabulary:
+    """The same object for the same features, so that what was selected with it is remembered."""
+    return Vocabulary(np.array(features, np.int32))
+
+
 def tally(features: pl.DataFrame, history: History, window: Window, regions: int) -> Tally:
     """By place and day: how many of those who came back used each feature, and how many came."""
-    vocabulary = Vocabulary(features["feature"].to_numpy())
+    vocabulary = _vocabulary(tuple(features["feature"]))
     shape = regions + 1, DAYS_KEPT, len(vocabulary) + 1
     reach = np.zeros(shape)
     regulars = np.flatnonzero(window.active.sum(0) > 1)
@@ -35,7 +45,7 @@ def tally(features: pl.DataFrame, history: History, window: Window, regions: int
     for row, counts in enumerate(history.days if len(users) else (), -len(history.days)):
         at = np.searchsorted(users, counts.users).clip(max=len(users) - 1)
         place = np.where(users[at] == counts.users, places[at].astype(np.int64), shape[0])
-        used = vocabulary.select(counts.matrix)
+        used = _used.recall(vocabulary, [counts], partial(vocabulary.select, counts.matrix))
         firsts = place * shape[2]
         cells = np.append(firsts.repeat(np.diff(used.indptr)) + 1 + used.indices, firsts)
         found = np.bincount(cells, minlength=(shape[0] + 1) * shape[2])

@@ -60,12 +60,12 @@ class Best(Visits):
         return replace(model, fit=replace(old, whole=whole, weekday=daily), polled=polled)
 
     def scores(self, model: Model, history: History) -> list[Scores]:
-        return [self.memo.scores(model.fit.weekday, counts) for counts in history.days]
+        return [self.score(model.fit.weekday, counts) for counts in history.days]
 
     def tally(self, model: Model, history: History, scores: Sequence[Scores]) -> Tally:
         weekends = np.array([is_weekend(day, self.settings) for day in history.dates])
         today = history.days[-1]
-        everyone = self.memo.scores(model.fit.whole, history.total)
+        everyone = self.score(model.fit.whole, history.total)
         histories = everyone.confidences[np.searchsorted(everyone.users, today.users)]
         return (
             chain.tally(scores, weekends, histories, model.weights(today), self.places)

@@ -1,5 +1,7 @@
 """The sites that lean most each way, and the evidence behind one panelist's confidences."""
 
+from functools import lru_cache
+
 import numpy as np
 import polars as pl
 
@@ -16,6 +18,7 @@ def _weights(model: Model) -> Floats:
     return np.asarray(weights - weights.mean(1, keepdims=True))
 
 
+@lru_cache(1)
 def leanings(model: Model) -> pl.DataFrame:
     """`feature, name, party, lean, users`, strongest first within each party (an index)."""
     sites = model.sites.drop_nulls()

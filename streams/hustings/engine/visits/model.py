@@ -30,7 +30,7 @@ class Fit:
     """The log Bayes factor for browsing's saying something about party."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     fit: Fit
     polled: Opinion

@@ -47,7 +47,7 @@ class Paper(Visits):
     def scores(self, model: Model, history: History) -> list[Scores]:
         kinds = model.fit.weekday, model.fit.weekend or model.fit.weekday
         return [
-            self.memo.scores(kinds[is_weekend(day, self.settings)], counts)
+            self.score(kinds[is_weekend(day, self.settings)], counts)
             for day, counts in zip(history.dates, history.days, strict=True)
         ]
 

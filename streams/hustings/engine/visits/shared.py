@@ -20,7 +20,7 @@ from hustings.engine.visits.sites import Sites
 from hustings_models.arrays import Floats, Tally, Users
 from hustings_models.browsing.classifier import Classifier, Round
 from hustings_models.browsing.turnover import with_nation
-from hustings_models.counts import Counts, History
+from hustings_models.counts import Counts, History, Scores
 from hustings_models.election import Shares
 from hustings_models.polls.average import Opinion
 from hustings_models.polls.chances import chances
@@ -36,7 +36,7 @@ class Visits(ABC):
         self.campaign, self.settings = campaign, campaign.visits
         self.election = election(campaign)
         self.places = self.election.regions + 1
-        self._sites, self.memo = Sites(campaign.visits), Memo()
+        self._sites, self._memo = Sites(campaign.visits), Memo[Scores]()
 
     @abstractmethod
     def due(self, last: Learner, now: Learner, model: Model, day: date) -> bool:
@@ -80,15 +80,20 @@ class Visits(ABC):
         changed = last.model is None or model.fit is not last.model.fit
         version = last.version + changed
         sites = model.sites.drop("name").join(sampled.names, "site", "left", maintain_order="left")
-        model = replace(model, sites=sites, ceiling=sampled.ceiling, polls=len(polls))
+        same = model.ceiling == sampled.ceiling and model.polls == len(polls)
+        if not (same and sites.equals(model.sites)):
+            model = replace(model, sites=sites, ceiling=sampled.ceiling, polls=len(polls))
         report = self._diagnostics(model.fit, rounds, sampled.total, version) if changed else {}
         return Lesson(learner, model, version, report)
 
     def count(self, rows: pl.DataFrame, model: Model | None, day: date) -> Counts:
         return panel.count(rows)
 
+    def score(self, classifier: Classifier, counts: Counts) -> Scores:
+        return self._memo.recall(classifier, [counts], lambda: classifier.scores(counts))
+
     def confidences(self, model: Model, history: History) -> Floats:
-        return self.memo.scores(model.fit.whole, history.total).confidences
+        return self.score(model.fit.whole, history.total).confidences
 
     def leanings(self, model: Model) -> pl.DataFrame:
         return evidence.leanings(model).select("feature", "name", "party")

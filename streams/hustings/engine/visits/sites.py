@@ -1,12 +1,14 @@
 """From hosts to sites, and from visits to rows that hold only hashes."""
 
+import numpy as np
 import polars as pl
 from tldextract import TLDExtract
 
 from hustings.campaign.visits import VisitSettings
 from hustings.hashing import feature, hash64
 from hustings.recall import Recall
-from hustings_models.arrays import Ints
+from hustings_models.arrays import Ints, Users
+from hustings_models.counts import FEATURE_BITS
 from hustings_models.election import FEWEST_PEOPLE
 
 APP = "android-app://"
@@ -32,6 +34,8 @@ APPS = {
     "org.telegram.messenger": "telegram.org",
     "xyz.blueskyweb.app": "bsky.app",
 }
+USER_BITS = 64 - FEATURE_BITS
+"""So much of a pseudonym fits beside a site in one sortable number."""
 ROWS = pl.Schema({"site": pl.Int32(), "social": pl.Boolean(), "name": pl.String()})
 
 _split = TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
@@ -77,27 +81,26 @@ class Sites:
         if visits.is_empty():
             return ROWS.to_frame()
         rows = visits.select(
-            "pseudonym",
             name=self._site(visits["host"]),
             social=self._social(visits["referrer"]).fill_null(False),
-        ).with_columns(site=feature(pl.col("name")), check=hash64(pl.col("name"), 1))
-        known = pl.col("site").is_in(pl.Series(unnamed).implode())
-        spelt = (
-            rows.with_row_index()
-            .group_by("site")
-            .agg(
-                pl.col("index").first(),
-                users=pl.col("pseudonym").n_unique(),
-                alone=pl.col("check").min() == pl.col("check").max(),
-            )
-            # Unless it is alone, a rare site could be spelt for a popular one of the same hash.
-            .filter("alone", known | (pl.col("users") >= FEWEST_PEOPLE))
-            .sort("index")
-        )
+        ).with_columns(site=feature(pl.col("name")))
+        shared = _shared(rows["site"].to_numpy(), visits["pseudonym"].to_numpy())
+        wanted = pl.Series(np.append(shared, unnamed)).implode()
+        # Unless it is alone, a rare site could be spelt for a popular one of the same hash.
+        firsts = rows.select(hash64(pl.col("name"), 1).arg_unique()).to_series()
+        sites = rows["site"].gather(firsts)
+        spelt = firsts.filter(sites.is_unique() & sites.is_in(wanted))
         names = pl.Series("name", dtype=pl.String).extend_constant(None, rows.height)
-        return rows.select(
-            "site", "social", names.scatter(spelt["index"], rows["name"].gather(spelt["index"]))
-        )
+        return rows.select("site", "social", names.scatter(spelt, rows["name"].gather(spelt)))
+
+
+def _shared(sites: Ints, users: Users) -> Ints:
+    """The sites that enough different users have visited."""
+    pairs = np.sort(sites.astype(np.uint64) << USER_BITS | users % (1 << USER_BITS))
+    visited = pairs[np.append(True, pairs[1:] != pairs[:-1])] >> USER_BITS
+    far = visited[FEWEST_PEOPLE - 1 :]
+    shared, _ = np.unique(far[far == visited[: len(far)]], return_counts=True)
+    return shared.astype(np.int32)
 
 
 def _as_typed(sites: tuple[str, ...]) -> frozenset[str]:
