@@ -9,7 +9,10 @@ from hustings_models.arrays import Floats
 WEIGHTS = np.array(list(product((0.0, 0.25, 0.5, 0.75, 1.0), repeat=2)))
 """The candidates: a weight for the panel and one for the posts."""
 CONVICTION = 3.0
-"""The log odds that it takes to move a weight from where it starts."""
+"""The log odds that it takes to raise a weight from where it starts."""
+PATIENCE = 6.0
+"""Those that it takes to lose a whole weight, and a quarter of them for half of it. At a flat
+price, one unlucky round of polls would take a weight from 1 to 0."""
 SURPRISE = 0.015
 """How far the polls of one day may all differ from the best forecast of them."""
 
@@ -33,4 +36,5 @@ def weights(likelihood: Floats, start: Floats) -> Floats:
     >>> weights(np.zeros(len(WEIGHTS)), np.array([1.0, 0.0])).tolist()
     [1.0, 0.0]
     """
-    return np.asarray(WEIGHTS[(likelihood - CONVICTION * (start != WEIGHTS).sum(1)).argmax()])
+    price = np.where(start < WEIGHTS, CONVICTION, PATIENCE * (start - WEIGHTS) ** 2)
+    return np.asarray(WEIGHTS[(likelihood - price.sum(1)).argmax()])

@@ -3,12 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pytest
 
 from hustings.campaign import Campaign, Party
 from hustings.engine.combined import combine
 from hustings.engine.source import Known
 from hustings.engine.visits.calendar import number
 from hustings_models.election import Polls, Shares
+from hustings_models.polls.blend import WEIGHTS, weights
 
 START, DAYS = date(2026, 1, 1), np.arange(70)
 CAMPAIGN = Campaign("c", START, START + timedelta(69), (Party("a"), Party("b")), polls=Path("p"))
@@ -37,3 +39,10 @@ def test_posts_that_foretell_the_polls_help_and_noise_does_no_harm():
     polls_alone = error(np.full(70, np.nan))
     assert error(TRUTH + 0.2) < 0.6 * polls_alone
     assert error(np.random.default_rng(0).normal(0.5, 0.1, 70)) <= polls_alone + 1e-9
+
+
+@pytest.mark.parametrize(("misfit", "weight"), [(0, 1.0), (2, 0.75), (6, 0.5), (100, 0.0)])
+def test_a_weight_gives_way_by_degrees_as_the_polls_tell_against_it(misfit, weight):
+    # The best of -misfit * w² - 6 * (1 - w)² is at w = 6 / (6 + misfit).
+    likelihood = -misfit * WEIGHTS[:, 0] ** 2
+    assert weights(likelihood, np.array([1.0, 0.0])).tolist() == [weight, 0.0]
