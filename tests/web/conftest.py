@@ -92,6 +92,8 @@ def made_up(
         "start": str(START),
         "end": str(START + timedelta(max(days, 35))),
         "timezone": "UTC",
+        "method": "best",
+        "posts": {"window_days": 7, "active_a_day": 10.0, "silent_a_day": 1.5},
         "visits": {"weekend": ["saturday", "sunday"]},
         "parties": [{"id": party} for party in parties],
         "region": [{"id": region, "seats": 6} for region in regions],

@@ -72,13 +72,26 @@ def test_the_map_follows_the_keyboard_and_leads_to_a_region(serving, reading, ma
     page.press("#menu-regions", "Enter")
     reader.drawn("regions")
     page.press("#control-day", "Home")
-    expect(page.locator("#figure-gain")).to_contain_text("Too little to go on")
+    expect(page.locator("#figure-gain")).to_contain_text("no estimate from a week before")
+    assert page.locator("#save-gain").count() == 0
+    assert page.inner_text("#standfirst").startswith("Estimates for 1 October")
     expect(page.locator("#control-day")).to_be_focused()
     assert {row["day"] for row in saved(page, "lead")} == {"2024-10-01"}
     page.locator("#figure-lead svg text", has_text="AK").click()
     reader.drawn("region")
-    assert page.inner_text("h1") == "AK"
-    assert "fewer than 10" in page.inner_text("#figure-region figcaption")
+    assert page.inner_text("h1") == "AK: Blues and Reds too close to call"
+    assert "Fewer than 10" in page.inner_text("#figure-region figcaption")
+
+
+def test_a_phone_gets_several_dates_and_the_events_on_the_change_rate(report, made_up):
+    reader = report(made_up(days=60, regions=(), sources=("posts",)), **PHONE)
+    reader.open("posts")
+    assert "harbour" in reader.page.text_content("#figure-changes svg")
+    reader.open("event")
+    dates = reader.page.locator("#figure-week-posts .role-axis-label").first.locator("text")
+    assert dates.count() >= 2
+    ticks = reader.page.locator("#figure-move-posts .role-axis-label text").all_text_contents()
+    assert "0" in ticks
 
 
 def test_a_day_keeps_its_date_far_from_utc(report, made_up):

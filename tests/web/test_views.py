@@ -11,15 +11,21 @@ from hustings.web.geography import TILES, shapes
 from hustings.web.replay import replay
 from hustings.web.report import write_report
 from hustings.web.views import VIEWS, offered
+from hustings.web.views.event import event
 from hustings.web.views.health import hours
+from hustings.web.views.trend import reach
 
 
 def view(name, results):
     return VIEWS[name](Edition.of(results))
 
 
+def block(name, id, results):
+    return next(b for b in view(name, results).blocks if getattr(b, "id", None) == id)
+
+
 def data(name, id, results):
-    return next(b.data for b in view(name, results).blocks if getattr(b, "id", None) == id)
+    return block(name, id, results).data
 
 
 @pytest.mark.parametrize(
@@ -35,11 +41,110 @@ def test_one_sentence_says_what_changed(made_up, days, headline):
     assert view("overview", made_up(days=days)).headline == headline
 
 
-def test_a_lead_inside_the_intervals_is_not_called(made_up):
-    results = made_up(days=3)
-    wide = results.provisional.with_columns(low=pl.col("share") - 0.1)
-    headline = view("overview", replace(results, provisional=wide)).headline
-    assert headline == "Reds and Blues too close to call"
+def with_intervals(results, margin):
+    wide = results.provisional.with_columns(
+        low=pl.col("share") - margin, high=pl.col("share") + margin
+    )
+    return replace(results, provisional=wide)
+
+
+def with_gain(results, **alert):
+    return replace(results, alerts=[results.alerts[0] | {"low": 0.01, "high": 0.05} | alert])
+
+
+@pytest.mark.parametrize(
+    ("margin", "chances", "headline"),
+    [
+        (0.2, [0.6, 0.4], "Reds and Blues too close to call"),
+        (0.2, [0.87, 0.13], "Reds and Blues close in votes, but Reds favoured to win"),
+        (0.1, [0.87, 0.13], "Reds probably ahead of Blues"),
+        (0.1, [0.2, 0.8], "Reds probably ahead of Blues in votes, but Blues favoured to win"),
+    ],
+)
+def test_the_headline_agrees_with_the_intervals_and_the_chances(made_up, margin, chances, headline):
+    results = with_intervals(made_up(days=3), margin)
+    results.tables["chances"] = results.tables["chances"].with_columns(
+        chance=pl.Series(chances * 3)
+    )
+    assert view("overview", results).headline == headline
+
+
+def test_after_a_shift_the_headline_and_the_tiles_give_the_same_change(made_up):
+    overview = view("overview", with_intervals(with_gain(made_up()), 0.04))
+    assert overview.headline.endswith("; Blues up 3.0 points since 20 October")
+    assert overview.blocks[0].items[1].details[1] == "+3.0 since 20 October"
+
+
+def test_an_alert_that_the_shares_do_not_bear_out_is_not_the_headline(made_up):
+    overview = view("overview", with_intervals(with_gain(made_up(), party="Reds"), 0.04))
+    assert overview.headline.endswith("no clear change since 20 October")
+
+
+def test_posts_alone_are_not_passed_off_as_the_electorate(made_up):
+    assert view("overview", made_up(sources=("posts",))).headline.startswith("In social posts, ")
+
+
+def test_a_head_count_says_who_was_counted_and_when(made_up):
+    assert Edition.of(made_up()).whom("combined", date(2024, 10, 9)) == (
+        "The polls, with 1,234 panelists online on 9 October "
+        "and 1,234 accounts that posted in the 7 days to 9 October"
+    )
+
+
+def test_a_panel_that_adds_nothing_is_given_no_credit(made_up):
+    useful, useless = made_up(), made_up(scores={"visits": {"informative": False}})
+    for results in (useful, useless):
+        results.tables["blend"] = pl.DataFrame({"source": ["visits", "posts"], "weight": [1.0, 0]})
+    assert (
+        "browsing panel 100%, social posts 0%" in block("overview", "shares-combined", useful).key
+    )
+    assert "only with a new poll" in block("overview", "shares-combined", useless).key
+    assert view("browsing", useless).headline.startswith("Browsing does not tell")
+
+
+def test_one_wide_interval_does_not_flatten_the_chart(made_up):
+    rows = Edition.of(made_up(days=60)).national.filter(source="posts")
+    thin_start = rows.with_columns(high=pl.when(day=date(2024, 10, 1)).then(1).otherwise("high"))
+    assert reach(thin_start) == pytest.approx((0.44, 0.56), abs=0.001)
+
+
+def test_a_move_between_parties_is_counted_once_and_not_on_each_day_of_its_week(made_up):
+    # Of 30 days with 12 movers each, five are a week apart.
+    assert data("posts", "flows", made_up())["users"].to_list() == [60, 60]
+
+
+def test_a_group_that_is_too_small_to_show_is_explained(made_up):
+    results = made_up()
+    results.tables["groups"] = results.tables["groups"].filter(pl.col("group") != "active")
+    figure = block("posts", "groups", results)
+    assert list(figure.legend) == ["silent", "all"]
+    assert "Fewer than 10 accounts are active (10 or more posts a day)" in figure.key
+
+
+def test_the_regions_headline_follows_the_day_and_names_a_tie(made_up):
+    headings = view("regions", made_up(regions=list("AB"), sources=("visits",))).headings
+    assert headings["headline"][0] == "Reds ahead in 2 of 2 regions"
+    assert headings["headline"][-1] == "Blues and Reds each ahead in 1 of 2 regions"
+    assert "31 October (provisional)" in headings["standfirst"][-1]
+
+
+def test_the_event_view_owns_up_to_an_alert_that_it_cannot_confirm(made_up):
+    edition = Edition.of(with_gain(made_up(), since="2024-10-12"))
+    flagged, quiet = (event(edition, date(2024, 10, day)) for day in (10, 13))
+    assert flagged.headline == "10 October: signs of a gain for Blues"
+    assert "does not confirm" in flagged.blocks[0].title
+    assert quiet.headline == "13 October: no clear national move"
+
+
+def test_the_event_map_is_deep_only_where_a_move_is_clear(made_up):
+    edition = Edition.of(made_up())
+    maps = (event(edition, date(2024, 10, day)).blocks[-1].data for day in (10, 21))
+    assert [set(rows["certainty"]) for rows in maps] == [{"could be chance"}, {"clear"}]
+
+
+def test_the_backtests_headline_is_the_error(made_up):
+    headline = view("backtest", made_up(sources=("visits",))).headline
+    assert headline == "The browsing panel missed by 2.00 points on average"
 
 
 def test_polls_are_drawn_without_their_undecided(made_up):

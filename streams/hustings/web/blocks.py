@@ -29,6 +29,8 @@ class Figure:
     key: str = ""
     """How to read the marks."""
     size: Size = "half"
+    empty: str = "Too little to go on."
+    """Said in place of a chart without rows."""
     kind: Literal["figure"] = "figure"
 
 
@@ -95,6 +97,8 @@ class View:
     standfirst: str = ""
     blocks: Sequence[Block] = ()
     controls: Sequence[Control] = ()
+    headings: pl.DataFrame | None = None
+    """A `headline` and a `standfirst` for each choice, where they follow the controls."""
 
 
 def to_json(document: object) -> bytes:

@@ -13,15 +13,16 @@ from hustings.campaign import NATIONAL
 from hustings.results import Results
 from hustings.web.geography import Shape, shapes
 
-# Okabe and Ito's colour-blind-safe set, less black and yellow, then Paul Tol's muted one.
+# Five of Okabe and Ito's set, then seven that stay apart from those and from each other under
+# simulated protanopia and deuteranopia. No second blue does.
 PALETTE = (
-    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
-    *("#332288", "#882255", "#999933", "#117733", "#aa4499", "#555555"),
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#222222"),
+    *("#770066", "#bbaa55", "#663300", "#cc88ff", "#cc3344", "#774455"),
 )
 COLOUR = re.compile(r"#([0-9a-f]{3}){1,2}|[a-z]+|(rgb|hsl)\([\d\s,.%]+\)", re.IGNORECASE)
 ALIKE = 0.005
 SOURCES = {"combined": "Combined", "visits": "Browsing panel", "posts": "Social posts"}
-PEOPLE = {"combined": "people", "visits": "panelists", "posts": "accounts"}
+PEOPLE = {"visits": "panelists", "posts": "accounts"}
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,15 @@ class Edition:
         return sorted((as_day(event["day"]), event["name"]) for event in events)
 
     @cached_property
+    def gains(self) -> list[dict[str, Any]]:
+        """The alerts that say a party has gained nationally, oldest first."""
+        return [
+            alert
+            for alert in self.results.alerts
+            if alert["kind"] == "shift" and alert["region"] == NATIONAL and alert.get("low", 0) > 0
+        ]
+
+    @cached_property
     def estimates(self) -> pl.DataFrame:
         """Sealed and open days together; `kind` says which."""
         sealed = self.results.estimates.with_columns(kind=pl.lit("estimate"))
@@ -102,10 +112,27 @@ class Edition:
         columns = [column for column in ("party", "from", "to") if column in frame]
         return frame.with_columns(pl.col(columns).cast(pl.String).replace(self.parties))
 
+    @property
+    def panel_adds_nothing(self) -> bool:
+        return self.results.summary.get("scores", {}).get("visits", {}).get("informative") is False
+
+    @property
+    def window_days(self) -> int:
+        return int(self.settings["posts"]["window_days"])
+
     def whom(self, source: str, by: date = date.max) -> str:
-        """The head count on the source's last day."""
-        users = self.national.filter(pl.col("day") <= by, source=source)["users"].drop_nulls()
-        return f"{users[-1]:,} {PEOPLE[source]}" if len(users) else PEOPLE[source].capitalize()
+        """The head count on the source's last day. It says which day, for counts differ by day."""
+        if source == "combined":
+            parts = [self.whom(name, by) for name in self.sources if name in PEOPLE]
+            return f"The polls, with {' and '.join(parts)}" if parts else "The polls"
+        counted = self.national.filter(pl.col("day") <= by, source=source).drop_nulls("users")
+        if counted.is_empty():
+            return f"too few {PEOPLE[source]} to count"
+        users, day = counted["users"][-1], spell(counted["day"][-1])
+        if source == "visits":
+            return f"{users:,} panelists online on {day}"
+        days = "on" if self.window_days == 1 else f"in the {self.window_days} days to"
+        return f"{users:,} accounts that posted {days} {day}"
 
 
 def as_day(day: date | str) -> date:
@@ -123,9 +150,9 @@ def spell(day: date | str) -> str:
 def points(change: float) -> str:
     """
     >>> points(-0.014), points(-0.0001)
-    ('−1.4', '+0.0')
+    ('−1.4', '±0.0')
     """
-    return f"{100 * change:+z.1f}".replace("-", "−")
+    return f"{100 * change:+z.1f}".replace("-", "−").replace("+0.0", "±0.0")
 
 
 def last_day(frame: pl.DataFrame) -> pl.DataFrame:

@@ -23,7 +23,7 @@ THEME: Spec = {
         "titleFontWeight": "normal",
     },
     "axisBand": {"labelColor": INK, "labelFontSize": 13},
-    "legend": {"orient": "bottom", "labelColor": MUTED, "titleColor": MUTED, "title": None},
+    "legend": {"orient": "bottom", "labelColor": MUTED, "labelFontSize": 12, "title": None},
     "text": {"fontSize": 12, "color": INK},
     "line": {"strokeWidth": 2.25, "strokeJoin": "round"},
 }

@@ -19,7 +19,9 @@ def bars(name: str, value: str, format: str, colours: Mapping[str, str] | None =
     return {"height": {"step": 24}, "padding": ROOM, "encoding": shared, "layer": [bar, label]}
 
 
-def paired(name: str, value: str, format: str, by: str, colours: Mapping[str, str]) -> Spec:
+def paired(
+    name: str, value: str, format: str, by: str, colours: Mapping[str, str], rows: int
+) -> Spec:
     """For each name, a bar for each value of `by`."""
     x = number(value) | {"axis": None}
     shared = {
@@ -29,26 +31,34 @@ def paired(name: str, value: str, format: str, by: str, colours: Mapping[str, st
     }
     bar = layer({"type": "bar"}, x=x, color=colour(by, colours))
     label = layer(LABEL | {"fontSize": 11}, x=x, text=number(value) | {"format": format})
-    return {"height": {"step": 18}, "padding": ROOM, "encoding": shared, "layer": [bar, label]}
+    step = 18 if rows <= 12 else 13
+    return {"height": {"step": step}, "padding": ROOM, "encoding": shared, "layer": [bar, label]}
 
 
-def intervals(value: str, format: str, colours: Mapping[str, str], mark: float, title: str) -> Spec:
+def intervals(
+    value: str, format: str, colours: Mapping[str, str], mark: float | None, title: str | None
+) -> Spec:
     """For each party a dot on its range from `low` to `high`, against a line at `mark`."""
     x, hue = number(value, format.replace(".1", ".1~"), title), colour("party", colours)
-    x["scale"] = {"zero": False, "padding": 20}
+    x["scale"] = {"zero": False, "nice": False, "padding": 20}
+    x["axis"] |= {"labelExpr": "datum.label == '+0' ? '0' : datum.label", "labelFlush": False}
     y = category("party")
     tips = tooltip("party", **dict.fromkeys((value, "low", "high"), format))
-    spread = {"type": "rule", "strokeWidth": 12, "opacity": 0.3}
-    dot = {"type": "point", "filled": True, "size": 150, "opacity": 1}
-    label = LABEL | {"dx": 10, "fontWeight": "bold"}
+    spread = {"type": "rule", "strokeWidth": 8, "opacity": 0.35}
+    dot = {"type": "point", "filled": True, "size": 120, "opacity": 1}
+    label = {"type": "text", "dy": -14, "fontWeight": "bold", "aria": False}
+    halo = label | {"stroke": "white", "strokeWidth": 4, "strokeJoin": "round"}
+    text = number(value) | {"format": format}
     layers = [
         layer(spread, x=x | {"field": "low"}, x2={"field": "high"}, y=y, color=hue),
-        layer({"type": "rule", "color": MUTED, "aria": False}, x={"datum": mark}),
+        layer(halo, x=x, y=y, text=text),
         layer(dot, x=x, y=y, color=hue, tooltip=tips),
-        layer(label, x=x | {"field": "high"}, y=y, text=number(value) | {"format": format}),
+        layer(label, x=x, y=y, text=text),
     ]
+    if mark is not None:
+        layers.insert(1, layer({"type": "rule", "color": MUTED, "aria": False}, x={"datum": mark}))
     return {
-        "height": {"step": max(28, min(70, 220 // len(colours)))},
+        "height": {"step": max(36, min(70, 220 // max(1, len(colours))))},
         "padding": ROOM,
         "layer": layers,
     }

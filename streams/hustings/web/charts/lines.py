@@ -8,16 +8,24 @@ from hustings.web.charts import ALARM, INK, MUTED, colour, layer, number, toolti
 
 ESTIMATED = "(datum.kind == 'estimate' || datum.kind == 'provisional')"
 LABEL_PIXELS, MOST_LABELS = 15, 6
+TICK_PIXELS, DAY_MS = 64, 86_400_000
 
 
 def shares(
-    colours: Mapping[str, str], span: tuple[date, date], kinds: set[str], height: int
+    colours: Mapping[str, str],
+    span: tuple[date, date],
+    kinds: set[str],
+    height: int,
+    reach: tuple[float, float] | None = None,
 ) -> Spec:
-    """Rows are of the kinds estimate, provisional, poll, event and alert."""
-    y, hue = number("share", ".0%", zero=False), colour("party", colours)
+    """Rows are of the kinds estimate, provisional, poll, event and alert. Bands end at `reach`."""
+    y, hue = number("share", ".1~%", zero=False), colour("party", colours)
+    if reach:
+        y["scale"] |= {"domain": reach, "nice": True}
     tips = tooltip("day", "party", "kind", share=".1%", low=".1%", high=".1%", users=",")
     dot = {"type": "point", "filled": True}
-    band = {"type": "area", "opacity": 0.16 if len(colours) < 5 else 0.09, "aria": False}
+    band = {"type": "area", "opacity": 0.16 if len(colours) < 5 else 0.07}
+    band |= {"clip": True, "aria": False}
     layers = [
         layer(band, ESTIMATED, y=y | {"field": "low"}, y2={"field": "high"}, color=hue),
         layer({"type": "line"}, "datum.kind == 'estimate'", y=y, color=hue),
@@ -38,16 +46,25 @@ def shares(
         flag = dot | {"shape": "triangle-up", "color": ALARM, "size": 110, "opacity": 1}
         at = {"value": height - 6}
         layers.append(layer(flag, "datum.kind == 'alert'", y=at, tooltip=tooltip("day", "note")))
-    return _over_days([*layers, _last_values(hue, height)], height, span)
+    return _over_days([*layers, _last_values(hue, height, reach)], height, span)
 
 
-def daily(field: str, format: str, by: str, colours: Mapping[str, str], **scale: object) -> Spec:
-    """A line for each value of `by`."""
+def daily(
+    field: str,
+    format: str,
+    by: str,
+    colours: Mapping[str, str],
+    events: bool = False,
+    **scale: object,
+) -> Spec:
+    """A line for each value of `by`, and with `events` a rule for each row of that kind."""
     y, hue = number(field, format, None, **scale), colour(by, colours)
     dots = {"type": "point", "filled": True, "size": 14, "opacity": 1, "aria": False}
     tips = tooltip("day", by, **{field: ".1%" if format.endswith("%") else format})
-    lines = [layer({"type": "line"}, y=y, color=hue), layer(dots, y=y, color=hue, tooltip=tips)]
-    return _over_days(lines, 220)
+    measured = "datum.kind != 'event'"
+    line = layer({"type": "line"}, measured, y=y, color=hue)
+    layers = [line, layer(dots, measured, y=y, color=hue, tooltip=tips)]
+    return _over_days([*_events(), *layers] if events else layers, 220)
 
 
 def hourly(has_gaps: bool) -> Spec:
@@ -72,6 +89,11 @@ def time_axis(field: str, span: tuple[date, date] | None = None) -> Spec:
     if span:
         first, last = ({"expr": str(_milliseconds(day))} for day in span)
         scale |= {"domainMin": first, "domainMax": last}
+    # Vega's own ticks jump from weeks to months, which can leave a phone with one.
+    start, end = (f"time(domain('x')[{side}]) / {DAY_MS}" for side in (0, 1))
+    room = f"max(1, ceil(({end} - {start}) * {TICK_PIXELS} / max(width, {TICK_PIXELS})))"
+    step = f"({room} > 2 ? 7 * ceil({room} / 7) : {room})"
+    days = f"floor({end}) * {DAY_MS}, {start} * {DAY_MS} - 1, -{step} * {DAY_MS}"
     axis = {
         "title": None,
         "grid": False,
@@ -79,14 +101,15 @@ def time_axis(field: str, span: tuple[date, date] | None = None) -> Spec:
         "domain": True,
         "domainColor": MUTED,
         "tickColor": MUTED,
-        "tickCount": {"expr": "ceil(width / 110)"},
-        "labelExpr": "utchours(datum.value) ? '' : utcFormat(datum.value, '%-d %b')",
+        "values": {"expr": f"reverse(sequence({days}))"},
+        "labelFlush": False,
+        "labelExpr": "utcFormat(datum.value, '%-d %b')",
     }
     return {"field": field, "type": "temporal", "scale": scale, "axis": axis}
 
 
 def _milliseconds(day: date) -> int:
-    return (day - date(1970, 1, 1)).days * 86_400_000
+    return (day - date(1970, 1, 1)).days * DAY_MS
 
 
 def _over_days(layers: list[Spec], height: int, span: tuple[date, date] | None = None) -> Spec:
@@ -112,20 +135,21 @@ def _events() -> list[Spec]:
         "dy": {"expr": "(datum.turn - 1) % 3 * 13"},
     }
     where, tips = "datum.kind == 'event'", tooltip("day", "note")
-    names = layer(name, where, y={"value": -12}, text={"field": "note"}, tooltip=tips)
+    names = layer(name, where, y={"value": -14}, text={"field": "note"}, tooltip=tips)
     names["transform"].append({"window": [{"op": "row_number", "as": "turn"}]})
-    rule = {"type": "rule", "color": MUTED, "strokeDash": [3, 3], "y": -12, "y2": "height"}
+    rule = {"type": "rule", "color": MUTED, "strokeDash": [3, 3], "y": -14, "y2": "height"}
     return [layer(rule, where), names]
 
 
-def _last_values(hue: Spec, height: int) -> Spec:
+def _last_values(hue: Spec, height: int, reach: tuple[float, float] | None) -> Spec:
     """The top lines' last values, each pushed down just enough to clear the one above."""
 
     def over_all(**fields: str) -> Spec:
         sums = [{"op": op, "field": field, "as": f"{op}_{field}"} for field, op in fields.items()]
         return {"joinaggregate": sums}
 
-    gap = f"(datum.max_top - datum.min_bottom) * {LABEL_PIXELS / height} * datum.place"
+    extent = reach[1] - reach[0] if reach else "(datum.max_top - datum.min_bottom)"
+    gap = f"{extent} * {LABEL_PIXELS / height} * datum.place"
     by_share = [{"field": "share", "order": "descending"}, {"field": "party"}]
     return {
         "transform": [
@@ -142,6 +166,14 @@ def _last_values(hue: Spec, height: int) -> Spec:
             {"window": [{"op": "min", "field": "raised", "as": "ceiling"}], "sort": by_share},
             {"calculate": f"datum.ceiling - {gap}", "as": "at"},
         ],
-        "mark": {"type": "text", "align": "left", "dx": 8, "fontWeight": "bold", "fontSize": 13},
-        "encoding": {"y": number("at"), "text": number("share") | {"format": ".1%"}, "color": hue},
+        "mark": {
+            "type": "text",
+            "text": {"expr": "format(datum.share, '.1%') + (width > 600 ? ' ' + datum.party : '')"},
+            "limit": 150,
+            "align": "left",
+            "dx": 8,
+            "fontWeight": "bold",
+            "fontSize": 13,
+        },
+        "encoding": {"y": number("at"), "color": hue},
     }

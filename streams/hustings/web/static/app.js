@@ -34,7 +34,7 @@ function replaceIfChanged(node, state, build) {
   node.key = key;
 }
 
-function showMasthead({ campaign, dates, menu, alerts, view }, path) {
+function showMasthead({ campaign, dates, menu, alerts }, path) {
   const name = path.split("/")[0];
   const link = (item) => {
     const ariaCurrent = item === (LISTED_UNDER[name] ?? name) ? "page" : null;
@@ -43,7 +43,6 @@ function showMasthead({ campaign, dates, menu, alerts, view }, path) {
   };
   replaceIfChanged(byId("menu"), [menu, name, alerts], () => menu.map(link));
   byId("dates").textContent = dates;
-  byId("standfirst").textContent = view.standfirst;
   document.title = `${campaign}: ${name} · Hustings`;
 }
 
@@ -66,7 +65,7 @@ function controlNode(control) {
   return element("label", { className: kind, hidden }, label, input, kind === "slider" && element("output"));
 }
 
-// Returns the value and the label of each choice.
+// Returns each choice.
 function showControls(controls, query) {
   replaceIfChanged(byId("controls"), controls.map(({ name, options }) => [name, options]), () => controls.map(controlNode));
   return controls.map(({ name, kind, options, value }) => {
@@ -75,18 +74,21 @@ function showControls(controls, query) {
     const input = byId(`control-${name}`);
     input.value = kind === "slider" ? index : options[index][0];
     if (kind === "slider") input.ariaValueText = input.nextSibling.value = options[index][1];
-    return { name, kind, value: options[index][0], label: options[index][1] };
+    return { name, kind, value: options[index][0] };
   });
 }
 
-// Columns for each block. Neighbours of one size share rows, and a half left alone takes its row.
+// Columns for each block. Neighbours of one size share rows, and a chart left alone takes its row.
 function layOut(blocks, width) {
   const runs = [];
-  for (const { size } of blocks) runs.at(-1)?.size === size ? runs.at(-1).count++ : runs.push({ size, count: 1 });
-  return runs.flatMap(({ size, count }) => {
+  for (const { size, kind } of blocks) {
+    if (runs.at(-1)?.size !== size) runs.push({ size, count: 0 });
+    Object.assign(runs.at(-1), { count: runs.at(-1).count + 1, last: kind });
+  }
+  return runs.flatMap(({ size, count, last }) => {
     if (size === "wide" || width < 700) return Array(count).fill(COLUMNS);
     if (size === "small" && width > 950 && ![1, 2, 4].includes(count)) return Array(count).fill(COLUMNS / 3);
-    return [...Array(count - (count % 2)).fill(COLUMNS / 2), ...Array(count % 2).fill(COLUMNS)];
+    return [...Array(count - 1).fill(COLUMNS / 2), count % 2 && last === "figure" ? COLUMNS : COLUMNS / 2];
   });
 }
 
@@ -118,16 +120,19 @@ async function showBlocks(blocks, choices, fresh) {
 async function show() {
   const { path, query } = address();
   const current = await load(path);
-  const { headline, controls, blocks } = current.view;
+  const { headings, controls, blocks } = current.view;
   const focused = document.activeElement.id;
   showMasthead(current, path);
   const chosen = showControls(controls, query);
-  byId("headline").textContent = headline || chosen[0].label;
   if (focused) byId(focused)?.focus({ preventScroll: true });
   const filters = chosen.filter(({ kind }) => kind === "select" || kind === "slider").map(({ name, value }) => [name, value]);
+  const choices = Object.fromEntries(filters);
+  const { headline, standfirst } = (headings && chosenRows(headings, choices)[0]) ?? current.view;
+  byId("headline").textContent = headline;
+  byId("standfirst").textContent = standfirst;
   const fresh = document.body.dataset.view !== path;
   if (fresh) scrollTo(0, 0);
-  await showBlocks(blocks, Object.fromEntries(filters), fresh);
+  await showBlocks(blocks, choices, fresh);
   if (focused && document.activeElement === document.body) byId(focused)?.focus({ preventScroll: true });
   document.body.dataset.view = path;
 }

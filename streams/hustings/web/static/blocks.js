@@ -21,13 +21,14 @@ function framed(block, rows, ...body) {
   const onclick = () => saveCsv(block.id, Object.keys(block.data), rows);
   const save = element("button", { onclick, ariaLabel: `${block.title}, as CSV` }, "CSV");
   save.id = `save-${block.id}`;
-  const whom = block.whom.replace("{users}", () => headCount(rows));
-  return element(
-    "figure",
-    { id: `figure-${block.id}` },
-    element("figcaption", {}, element("h2", {}, block.title), save, element("p", {}, whom)),
-    ...(rows.length ? body : [element("p", { className: "empty" }, "Too little to go on.")]),
-  );
+  const id = `figure-${block.id}`;
+  const title = element("h2", {}, block.title);
+  if (!rows.length) {
+    const why = element("p", { className: "empty" }, block.empty ?? "Too little to go on.");
+    return element("figure", { id }, element("figcaption", {}, title), why);
+  }
+  const whom = block.whom.replace("{users}", () => headCount(rows)).replace(/(\d) (?=[A-Z])/g, "$1\u00a0");
+  return element("figure", { id }, element("figcaption", {}, title, save, element("p", {}, whom)), ...body);
 }
 
 // Vega marks the objects it is given, and uses text as keys, so the word "constructor" breaks it.
@@ -100,7 +101,8 @@ const BLOCKS = {
       const lines = [value, ...details].map((text) => element("dd", {}, text));
       return tinted(element("div", {}, element("dt", {}, label), ...lines), colour);
     };
-    const pairs = items.length === 4 || items.some(({ value }) => value.length > 7);
+    const long = ({ value, details }) => value.length > 6 || details.some((text) => text.length > 15);
+    const pairs = items.length === 4 || items.some(long);
     const list = element("dl", { className: pairs ? "pairs" : "" }, ...items.map(stat));
     return element("section", { className: "stats" }, list, whom && element("p", { className: "key" }, whom));
   },

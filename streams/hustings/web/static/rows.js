@@ -26,7 +26,7 @@ function headCount(rows) {
   const today = estimates.filter((row) => row.day === estimates.at(-1).day);
   const regions = new Map(today.map((row) => [row.region, row.users]));
   const users = [...regions.values()].reduce((sum, count) => sum + count, 0);
-  return users ? users.toLocaleString("en") : "Pooled from other regions: fewer than 10";
+  return users ? users.toLocaleString("en") : "Fewer than 10";
 }
 
 // A spreadsheet runs a cell that starts like a formula, even a quoted one.

@@ -18,6 +18,8 @@ EVIDENCE = [("name", "Term or site", ""), ("party", "Leans to", ""), ("trend", "
 def alerts(edition: Edition) -> View:
     raised = sorted(edition.results.alerts, key=lambda alert: str(alert["day"]))[::-1]
     how = "A shift is measured on the same people under the same model, so a new poll is not one."
+    if not raised and not edition.sources:
+        return View("No alerts", "There are no estimates to compare yet.")
     if not raised:
         return View("No alerts", f"Nothing has moved by more than chance would explain. {how}")
     blocks = [block for alert in raised[:MOST_ALERTS] for block in _blocks(edition, alert)]
@@ -49,8 +51,9 @@ def _blocks(edition: Edition, alert: dict[str, Any]) -> Iterator[Block]:
     if alert.get("low") is not None and not settles:
         change, low, high = (points(alert[name]) for name in ("change", "low", "high"))
         lines.append(
-            f"{edition.parties[alert['party']]} has moved {change} points "
-            f"since {spell(alert['since'])} (90% interval {low} to {high}), measured on {whom}."
+            f"By {spell(alert['day'])}, {edition.parties[alert['party']]} had moved {change} "
+            f"points since {spell(alert['since'])} (90% interval {low} to {high}), "
+            f"measured on {whom}."
         )
     shifted = alert["kind"] == "shift"
     evidence = None if settles else alert.get("evidence")

@@ -10,6 +10,7 @@ from hustings.web.charts import INK, MUTED, bars, colour, grids, number, tooltip
 from hustings.web.edition import PEOPLE, SOURCES, Edition
 
 TABLES = ("returns", "precision", "calibration")
+MISS = 100 * (pl.col("predicted") - pl.col("actual")).abs()
 
 
 def backtest(edition: Edition) -> View:
@@ -17,23 +18,39 @@ def backtest(edition: Edition) -> View:
     why = (
         "Election results and people's true parties are used to score the model, never to train it."
     )
-    return View("How close the estimates came to the truth", why, blocks)
+    return View(_verdict(edition) or "How close the estimates came to the truth", why, blocks)
+
+
+def _verdict(edition: Edition) -> str | None:
+    if (rows := _scored(edition)) is None or not edition.sources:
+        return None
+    errors = dict(rows.group_by("estimator").agg(MISS.mean()).rows())
+    if (source := edition.sources[0]) not in errors:
+        return None
+    name = "combined estimate" if source == "combined" else SOURCES[source].lower()
+    polls = f", and the last polls by {errors['last polls']:.2f}" if "last polls" in errors else ""
+    return f"The {name} missed by {errors[source]:.2f} points on average{polls}"
+
+
+def _scored(edition: Edition) -> pl.DataFrame | None:
+    """The regions' estimates beside their results, or else the nation's."""
+    if (returns := edition.table("returns")) is None:
+        return None
+    hidden = [source for source in SOURCES if source not in edition.sources]
+    returns = returns.filter(~pl.col("estimator").is_in(hidden)).drop_nulls(["predicted", "actual"])
+    regional = returns.filter(pl.col("region") != NATIONAL)
+    return next((rows for rows in (regional, returns) if len(rows)), None)
 
 
 def _returns(edition: Edition) -> Iterator[Block]:
-    if (returns := edition.table("returns")) is None:
+    if (rows := _scored(edition)) is None:
         return
-    hidden = [source for source in SOURCES if source not in edition.sources]
-    returns = returns.filter(~pl.col("estimator").is_in(hidden))
-    regional = returns.filter(pl.col("region") != NATIONAL)
-    rows = (regional if len(regional) else returns).drop_nulls(["predicted", "actual"])
-    if rows.is_empty():
-        return
+    where = (
+        "nationally" if NATIONAL in rows["region"] else f"in {rows['region'].n_unique()} regions"
+    )
     rows = rows.with_columns(pl.col("region").replace(edition.regions))
     named = pl.col("estimator").replace({name: _title(name) for name in rows["estimator"].unique()})
-    miss = 100 * (pl.col("predicted") - pl.col("actual")).abs()
-    errors = rows.group_by(named).agg(error=miss.mean(), regions=pl.col("region").n_unique())
-    where = f"in {rows['region'].n_unique()} regions" if len(regional) else "nationally"
+    errors = rows.group_by(named).agg(error=MISS.mean(), regions=pl.col("region").n_unique())
     spec = bars.bars("estimator", "error", ".2f")
     ours = {"field": "estimator", "oneOf": list(SOURCES.values())}
     spec["layer"][0]["encoding"]["color"] = {
@@ -42,7 +59,7 @@ def _returns(edition: Edition) -> Iterator[Block]:
     }
     whom = f"In points, over all parties {where}"
     yield Figure(
-        "errors", "Mean error, beside the baselines", whom, errors.sort("error"), spec, size="small"
+        "errors", "Mean error, beside the baselines", whom, errors.sort("error"), spec, size="wide"
     )
 
     shares = [*rows["predicted"], *rows["actual"]]
@@ -52,8 +69,9 @@ def _returns(edition: Edition) -> Iterator[Block]:
     spec = grids.against(x, y, colour("party", edition.colours), tips, span)
     for place, (name, part) in enumerate(_parts(rows, "estimator")):
         title = _title(name)
-        whom = f"{edition.whom(name)}, {where}" if name in SOURCES else f"A baseline, {where}"
-        yield Figure(f"returns-{place}", title, whom, part, spec, edition.colours, size="small")
+        whom = f"{'The last estimate' if name in SOURCES else 'A baseline'}, {where}"
+        key = f"{edition.whom(name)}." if name in SOURCES else ""
+        yield Figure(f"returns-{place}", title, whom, part, spec, edition.colours, key, "small")
 
 
 def _precision(edition: Edition) -> Iterator[Block]:
@@ -76,13 +94,17 @@ def _precision(edition: Edition) -> Iterator[Block]:
 def _calibration(edition: Edition) -> Iterator[Block]:
     if (calibration := edition.table("calibration")) is None:
         return
-    x, y = number("confidence", ".0%", "The model's confidence"), number("accuracy", ".0%", "Right")
+    x = number("confidence", ".0%", "The model's confidence")
+    y = number("accuracy", ".0%", "How often it is right")
     tips = tooltip(confidence=".0%", accuracy=".0%", users=",")
     spec = grids.against(x, y, {"value": MUTED}, tips, (0, 1))
     spec["layer"][1]["encoding"]["size"] = number("users", range=[30, 400]) | {"legend": None}
     for source, part in _parts(calibration, "source"):
         whom = f"{part['users'].sum():,} {PEOPLE[source]} whose party is known"
-        key = "On the line, the model is right as often as it claims. Larger dots are more people."
+        key = (
+            "On the line, the model is right as often as it claims. Larger dots are more people; "
+            "those of fewer than 10 are left out, and not counted."
+        )
         yield Figure(
             f"calibration-{source}", f"{SOURCES[source]}: calibration", whom, part, spec, key=key
         )

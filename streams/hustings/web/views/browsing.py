@@ -19,6 +19,12 @@ def browsing(edition: Edition) -> View:
         return View(
             "No browsing to describe yet", "The model needs visits and a poll to start from."
         )
+    if edition.panel_adds_nothing:
+        why = (
+            "What people visit does not follow the regional polls clearly enough, so the panel's "
+            "estimate is the poll average."
+        )
+        return View("Browsing does not tell the parties' voters apart", why, blocks)
     why = (
         "No panelist says how they vote: it is inferred from their visits and their region's polls."
     )
@@ -33,7 +39,7 @@ def _sites(edition: Edition) -> Iterator[Block]:
         spec = bars.bars("site", "lean", ".2f", edition.colours)
         spec["encoding"]["x"] = number("lean", domain=[0, sites["lean"].max()])
         spec["encoding"]["tooltip"] = tooltip("site", lean=".2f", users=",")
-        whom = f"Strength of lean, among {edition.whom('visits')}"
+        whom = f"Strength of lean; {edition.whom('visits')}"
         yield Figure(f"sites-{place}", f"Sites that lean to {party}", whom, top, spec)
 
 
@@ -42,7 +48,7 @@ def _convergence(edition: Edition) -> Iterator[Block]:
         return
     if em["round"].n_unique() == 1:
         losses = em.select("day", "version", "loss", fit=pl.lit("latest fit"))
-        whom = f"The loss after each fit, among {edition.whom('visits')}. Less is better."
+        whom = f"The loss after each fit, where less is better; {edition.whom('visits')}"
         yield Figure(
             "em",
             "How the model settles",
@@ -57,7 +63,7 @@ def _convergence(edition: Edition) -> Iterator[Block]:
     yield Figure(
         "em",
         "How the model settles",
-        f"Labels that changed in each round of EM, among {edition.whom('visits')}",
+        f"Panelists whose label changed in each round of EM; {edition.whom('visits')}",
         rows.filter(pl.col("version").rank("dense", descending=True) <= MOST_DAYS),
         grids.rounds(FITS),
         FITS,
@@ -76,9 +82,10 @@ def _distances(edition: Edition) -> Iterator[Block]:
     mirrored = pairs.select(day="other", other="day", distance="distance")
     yield Figure(
         "jaccard",
-        "How unlike each other the days were",
-        f"Jaccard distance between days, among {edition.whom('visits')}",
+        "How the panel differs from day to day",
+        f"Jaccard distance between those online on two days; {edition.whom('visits')}",
         pl.concat([pairs, mirrored]).unique(["day", "other"]).sort("day", "other"),
         grids.distances([str(day) for day in days]),
-        key="Darker is less alike: a dark stripe is an unusual day. Blank pairs are not compared.",
+        key="Darker days have fewer people in common, as weekdays and weekends may. "
+        "Blank pairs are not compared.",
     )

@@ -8,13 +8,18 @@ import polars as pl
 
 from hustings.errors import InputError
 from hustings.results.effect import effect
-from hustings.web.blocks import Control, Figure, View
+from hustings.web.blocks import Card, Control, Figure, View
 from hustings.web.charts import bars, lines, maps
-from hustings.web.edition import SOURCES, Edition, as_day, spell
+from hustings.web.edition import SOURCES, Edition, as_day, points, spell
 from hustings.web.views.regions import PEOPLE
 from hustings_models.browsing.event import FEWEST_AFTER, FEWEST_BEFORE, WEEK
 
 POINTS = pl.col("change", "low", "high") * 100
+CERTAINTY = (
+    (((pl.col("low") > 0) | pl.col("significant")).cast(int) + pl.col("significant").cast(int))
+    .replace_strict(dict(enumerate(maps.CERTAINTIES)))
+    .alias("certainty")
+)
 
 
 def event(edition: Edition, day: date | None = None, among: Sequence[date] = ()) -> View:
@@ -42,7 +47,13 @@ def event(edition: Edition, day: date | None = None, among: Sequence[date] = ())
         why += " For any other day, use the dashboard."
     blocks = [block for name in sources for block in _blocks(edition, name, sources[name])]
     blocks.sort(key=lambda block: block.id.startswith("effect"))
-    return View(f"{occasion}: {_verdict(edition, sources)}", why, blocks, controls)
+    if verdict := _verdict(edition, sources):
+        return View(f"{occasion}: {verdict}", why, blocks, controls)
+    for alert in reversed(edition.gains):
+        if 0 <= (as_day(alert["since"]) - day).days < WEEK:
+            signs = f"{occasion}: signs of a gain for {edition.parties[alert['party']]}"
+            return View(signs, why, [_unconfirmed(edition, alert), *blocks], controls)
+    return View(f"{occasion}: no clear national move", why, blocks, controls)
 
 
 def notable(edition: Edition) -> list[date]:
@@ -61,7 +72,7 @@ def _measurable(edition: Edition) -> list[date]:
     return days[FEWEST_BEFORE : max(0, len(days) - FEWEST_AFTER + 1)]
 
 
-def _verdict(edition: Edition, sources: dict[str, Any]) -> str:
+def _verdict(edition: Edition, sources: dict[str, Any]) -> str | None:
     for name, found in sources.items():
         if clear := [move for move in found["national"] if move["significant"]]:
             move = max(clear, key=lambda move: move["change"])
@@ -69,7 +80,22 @@ def _verdict(edition: Edition, sources: dict[str, Any]) -> str:
                 f"{'up' if move['change'] > 0 else 'down'} {100 * abs(move['change']):.1f} points"
             )
             return f"{edition.parties[move['party']]} {size} in the {SOURCES[name].lower()}"
-    return "no clear national move"
+    return None
+
+
+def _unconfirmed(edition: Edition, alert: dict[str, Any]) -> Card:
+    party = edition.parties[alert["party"]]
+    return Card(
+        f"Alert · {SOURCES[alert['source']]} · {spell(alert['day'])}",
+        "An alert found a gain that this view's test does not confirm",
+        [
+            f"The alert put {party} at {points(alert['change'])} points since "
+            f"{spell(alert['since'])}. It follows the same people from day to day. The charts "
+            "below compare whole weeks, and often need a larger move."
+        ],
+        edition.colours[party],
+        ("See the alert", "alerts"),
+    )
 
 
 def _blocks(edition: Edition, source: str, found: dict[str, Any]) -> Iterator[Figure]:
@@ -87,7 +113,7 @@ def _blocks(edition: Edition, source: str, found: dict[str, Any]) -> Iterator[Fi
     spec = bars.intervals("change", "+.1f", colours, 0, "Points")
     clear = ", ".join(moves.filter("significant")["party"])
     verdict = f"Clear for {clear}." if clear else "None is clear."
-    key = f"Bars are 90% intervals. To be clear, a move must pass a stricter test. {verdict}"
+    key = f"Bars are 90% intervals. A clear move must pass a stricter test. {verdict}"
     yield Figure(f"move-{source}", f"{name}: the national move", whom, moves, spec, key=key)
 
     if found["regions"]:
@@ -95,19 +121,21 @@ def _blocks(edition: Edition, source: str, found: dict[str, Any]) -> Iterator[Fi
         counts = near.group_by("region").agg(pl.col("users").last())
         gains = moves.unique("region", keep="first").join(counts, "region", "left").sort("region")
         gains = gains.with_columns(
-            PEOPLE, name=pl.col("region").replace(edition.regions), points="change"
+            PEOPLE, CERTAINTY, name=pl.col("region").replace(edition.regions), points="change"
         )
         clear = ", ".join(
             moves.filter("significant")["region"].unique().sort().replace(edition.regions)
         )
+        verdict = f"Clear in {clear}." if clear else "No region's move is clear on its own."
         yield Figure(
             f"effect-{source}",
             f"{name}: largest gain by region, in points",
-            f"{whom}; regions with too few are left out",
+            whom,
             gains,
-            maps.by_region(edition.shapes, colours, (1, 2, 4)),
-            colours,
-            f"Clear in {clear}." if clear else "No region's move is clear on its own.",
+            maps.by_certainty(edition.shapes, colours),
+            colours if edition.shapes else {},
+            f"{verdict} A gain is suggestive if its 90% interval is above zero, as some will be "
+            "by chance. Regions with too few people are left out.",
         )
 
 

@@ -71,7 +71,7 @@ def _sources(edition: Edition) -> Iterator[Block]:
         for name, source in sources.items()
     ]
     columns = [("feed", "Source", ""), ("sealed", "Last sealed day", "")]
-    columns += [("model_version", "Model", "d")]
+    columns += [("model_version", "Model version", "d")]
     if any("lag" in source for source in sources.values()):
         columns += [("lag", "Lag, in records", ","), ("waiting", "Waiting for", "")]
     if rows:

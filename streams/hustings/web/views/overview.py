@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
+from typing import Any
 
 import polars as pl
 
@@ -10,14 +11,10 @@ from hustings.web.blocks import Block, Card, Figure, Stat, Stats, View
 from hustings.web.charts import bars, lines
 from hustings.web.edition import SOURCES, Edition, as_day, last_day, points, spell
 from hustings.web.views import trend
+from hustings.web.views.race import PROBABLE, dateline, race
 
-WEEK = timedelta(7)
+DAY, WEEK = timedelta(1), timedelta(7)
 MOST_STATS = 12
-CAVEATS = {
-    "combined": "the polls and each source, weighted by how well it has foretold them",
-    "visits": "a browsing panel, calibrated on polls",
-    "posts": "accounts that post, who are not the electorate",
-}
 
 
 def overview(edition: Edition) -> View:
@@ -25,111 +22,136 @@ def overview(edition: Edition) -> View:
     about = [Card("Notes", "About these figures", notes)] if notes else []
     if not edition.sources:
         why = "Shares appear once there are enough people, and a model to score them with."
-        return View("No estimates yet", why, about)
+        so_far = f"Records received so far: {edition.results.summary.get('received', 0):,}."
+        return View("No estimates yet", f"{why} {so_far}", about)
     source = edition.sources[0]
-    today = standings(edition.national.filter(source=source))
-    state = " (provisional)" if today["kind"][0] == "provisional" else ""
-    standfirst = f"Estimates for {spell(today['day'][0])}{state}, from {CAVEATS[source]}."
-    blocks = [_stats(edition, today, source), *_trends(edition), *_seats(edition), *about]
-    return View(sentence(today, _recent_shift(edition, today["day"][0])), standfirst, blocks)
+    estimates = edition.national.filter(source=source)
+    day, shift = estimates["day"][-1], _recent_shift(edition, estimates)
+    # The headline and the tiles share one period, so that they cannot disagree.
+    base = as_day(shift["since"]) - DAY if shift else day - WEEK
+    period = f"since {spell(base)}" if shift else "in a week"
+    today = _standings(estimates, base)
 
-
-def standings(estimates: pl.DataFrame) -> pl.DataFrame:
-    """The last day, leader first, with each party's `change` in a week."""
-    today = last_day(estimates)
-    before = estimates.filter(day=today["day"][0] - WEEK).select("party", before="share")
-    changed = today.join(before, "party", "left").with_columns(
-        change=pl.col("share") - pl.col("before")
+    headline = race(today.rows(named=True), _favourite(edition))
+    if source == "posts":
+        headline = f"In social posts, {headline}"
+    return View(
+        headline + _change(edition, today, shift, period),
+        dateline(today.row(0, named=True)),
+        [_stats(edition, today, period), *_trends(edition), *_seats(edition), *about],
     )
+
+
+def _standings(estimates: pl.DataFrame, base: date) -> pl.DataFrame:
+    """The last day, leader first, with each party's `change` since `base`."""
+    before = estimates.filter(day=base).select("party", before="share")
+    today = last_day(estimates).join(before, "party", "left")
+    changed = today.with_columns(change=pl.col("share") - pl.col("before"))
     return changed.sort("share", "party", descending=[True, False])
 
 
-def sentence(today: pl.DataFrame, shift: str | None) -> str:
-    """A lead or a change is named only where it is larger than the intervals."""
-    first, *others = today.rows(named=True)
-    if not others:
-        return f"{first['party']} unopposed"
-    second = others[0]
-    race = (
-        f"{first['party']} ahead of {second['party']} by "
-        f"{100 * (first['share'] - second['share']):.1f} points"
-        if first["low"] > second["high"]
-        else f"{first['party']} and {second['party']} too close to call"
-    )
-    if shift:
-        return f"{race}; {shift}"
-    moved = today.drop_nulls("change").sort("change", descending=True)
-    clear = moved.filter(pl.col("change") > pl.col("share") - pl.col("low"))
-    if clear.is_empty():
-        return race if moved.is_empty() else f"{race}, with no clear change in a week"
-    return f"{race}; {clear['party'][0]} up {100 * clear['change'][0]:.1f} points in a week"
-
-
-def _recent_shift(edition: Edition, today: date) -> str | None:
-    for alert in reversed(edition.results.alerts):
-        national = alert["kind"] == "shift" and alert["region"] == NATIONAL
-        if national and alert.get("low", 0) > 0 and as_day(alert["day"]) > today - 2 * WEEK:
-            return f"{edition.parties[alert['party']]} gaining since {spell(alert['since'])}"
+def _recent_shift(edition: Edition, estimates: pl.DataFrame) -> dict[str, Any] | None:
+    days = estimates["day"]
+    for alert in edition.gains[::-1]:
+        if as_day(alert["day"]) > days[-1] - 2 * WEEK and as_day(alert["since"]) - DAY in days:
+            return alert
     return None
 
 
-def _stats(edition: Edition, today: pl.DataFrame, source: str) -> Stats:
+def _change(
+    edition: Edition, today: pl.DataFrame, shift: dict[str, Any] | None, period: str
+) -> str:
+    """A gain is named if it is larger than its interval, or bears out an alert."""
+    moved, change = today.drop_nulls("change").sort("change", descending=True), pl.col("change")
+    clear = change > pl.col("share") - pl.col("low")
+    if shift:
+        clear |= (pl.col("party") == edition.parties[shift["party"]]) & (change >= shift["low"])
+    if len(gains := moved.filter(clear, change.round(3) > 0)):
+        return f"; {gains['party'][0]} up {100 * gains['change'][0]:.1f} points {period}"
+    return f", with no clear change {period}" if len(moved) > 1 else ""
+
+
+def _favourite(edition: Edition) -> str | None:
+    if (chances := edition.table("chances")) is None:
+        return None
+    return next(iter(last_day(chances).filter(pl.col("chance") >= PROBABLE)["party"]), None)
+
+
+def _stats(edition: Edition, today: pl.DataFrame, period: str) -> Stats:
     items = []
     for row in today.head(MOST_STATS).iter_rows(named=True):
         details = [f"{100 * row['low']:.1f} to {row['high']:.1%}"]
         if row["change"] is not None:
-            details.append(f"{points(row['change'])} in a week")
+            details.append(f"{points(row['change'])} {period}")
         items.append(
             Stat(row["party"], f"{row['share']:.1%}", details, edition.colours[row["party"]])
         )
-    return Stats(items, f"{edition.whom(source)}. Ranges are 90% intervals.")
+    changes = "; changes are in points" if today["change"].count() else ""
+    return Stats(items, f"Ranges are 90% intervals{changes}.")
 
 
 def _trends(edition: Edition) -> Iterator[Block]:
     marks = trend.marks(edition, [NATIONAL])
     sources = edition.sources
     for source in sources:
-        own = (
-            marks
-            if source == "combined"
-            else marks.filter(pl.col("by").fill_null(source) == source)
-        )
+        combined = source == "combined"
+        own = marks if combined else marks.filter(pl.col("by").fill_null(source) == source)
         rows = pl.concat([edition.national.filter(source=source), own], how="diagonal_relaxed")
         kinds = set(rows["kind"])
         wide = source == sources[0] or len(sources) == 2
+        height = 340 if wide else 240
         yield Figure(
             f"shares-{source}",
             f"{SOURCES[source]}: share of support",
             edition.whom(source),
             rows,
-            lines.shares(edition.colours, trend.span(edition), kinds, 340 if wide else 240),
+            lines.shares(edition.colours, trend.span(edition), kinds, height, trend.reach(rows)),
             edition.colours,
-            trend.key(kinds),
+            trend.key(kinds) + (_weights(edition) if combined else ""),
             "wide" if wide else "half",
         )
+
+
+def _weights(edition: Edition) -> str:
+    if (blend := edition.table("blend")) is None:
+        return ""
+    weights = dict(last_day(blend).select("source", "weight").rows())
+    if edition.panel_adds_nothing:
+        weights["visits"] = 0
+    present = [source for source in edition.sources if source in weights]
+    if not any(weights[source] for source in present):
+        return " No source adds to the polls now, so the lines move only with a new poll."
+    parts = (f"{SOURCES[source].lower()} {weights[source]:.0%}" for source in present)
+    return f" Steps are new polls. Weights now: {', '.join(parts)}."
 
 
 def _seats(edition: Edition) -> Iterator[Block]:
     if (chances := edition.table("chances")) is None:
         return
-    whom, colours = edition.whom("visits"), edition.colours
+    whom = f"From the polls and {edition.whom('visits', chances['day'][-1])}"
+    colours = edition.colours
     today = last_day(chances).drop_nulls("seats").sort("seats", descending=True)
     total = sum(region.get("seats") or 0 for region in edition.settings.get("region", []))
     if total and len(today):
         majority = total // 2 + 1
-        seats = today.rename({"seats_low": "low", "seats_high": "high"})
+        seats = today.rename({"seats_low": "low", "seats_high": "high"}).filter(pl.col("high") > 0)
+        seated = {party: colours[party] for party in seats["party"]}
         spec = bars.intervals(
-            "seats", ".0f", colours, majority, f"{majority} of {total} is a majority"
+            "seats", ".0f", seated, majority, f"{majority} of {total} is a majority"
         )
-        yield Figure("seats", "Seats", whom, seats, spec, key="Bars are 90% intervals.")
-    goal = "winning" if edition.settings.get("winner_takes_all") else "the most votes"
+        key = "Dots are the seats to expect, and bars are 90% intervals."
+        if len(seats) < len(today):
+            key += " Parties unlikely to win a seat are left out."
+        yield Figure("seats", "Seats", whom, seats, spec, key=key)
+    rows = trend.with_events(edition, chances.select("day", "party", "chance"))
     favourite = last_day(chances).sort("chance", descending=True).row(0, named=True)
     yield Figure(
         "chances",
-        f"Chance of {goal}: {favourite['party']}, {_chance(favourite['chance'])}",
+        f"Chance of the most {'seats' if len(today) else 'votes'}: "
+        f"{favourite['party']}, {_chance(favourite['chance'])}",
         whom,
-        chances.select("day", "party", "chance"),
-        lines.daily("chance", ".0%", "party", colours, domain=[0, 1]),
+        rows,
+        lines.daily("chance", ".0%", "party", colours, "kind" in rows, domain=[0, 1]),
         colours,
         "If the vote were held on each day.",
     )

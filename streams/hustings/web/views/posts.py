@@ -6,11 +6,12 @@ import polars as pl
 
 from hustings.web.blocks import Block, Figure, Table, View
 from hustings.web.charts import INK, MUTED, bars, grids, lines
-from hustings.web.edition import Edition, last_day, spell
+from hustings.web.edition import Edition, last_day
+from hustings.web.views import trend
 
 TERMS = 10
 GROUPS = {"active": INK, "all": MUTED, "silent": "#b8bfc7"}
-RATES = {"everyone": INK, "the same people each day": "#a3abb5"}
+RATES = {"any change": INK, "to another party": "#8d96a1"}
 
 
 def posts(edition: Edition) -> View:
@@ -27,22 +28,38 @@ def _groups(edition: Edition) -> Iterator[Block]:
     if (groups := edition.table("groups")) is None:
         return
     today = last_day(groups.filter(pl.col("group").is_in(GROUPS)).drop_nulls("share"))
-    if len(today):
-        counts = dict(today.select("group", "users").iter_rows())
-        whom = ", ".join(f"{group} {users:,}" for group, users in counts.items())
-        withheld = "".join(
-            f" Too few are {group} to show." for group in GROUPS if group not in counts
+    if today.is_empty():
+        return
+    counts, settings = dict(today.select("group", "users").iter_rows()), edition.settings["posts"]
+    best = edition.settings["method"] == "best"
+    acts = "posts" if best else "interactions with a party"
+    rules = {
+        "active": f"{settings['active_a_day']:g} or more {acts} a day",
+        "silent": f"up to {settings['silent_a_day']:g} {acts} a day",
+    }
+    key = [
+        f"{group.capitalize()} accounts make {rule}."
+        if group in counts
+        else f"Fewer than 10 accounts are {group} ({rule}), so they are not shown."
+        for group, rule in rules.items()
+    ]
+    if best:
+        key.append(
+            "The Overview's shares differ: they also count accounts whose party is unclear, "
+            "and correct for the model's mistakes."
         )
-        shown = {group: GROUPS[group] for group in counts}
-        yield Figure(
-            "groups",
-            "Active against silent accounts",
-            f"Share of support on {spell(today['day'][0])}. Accounts: {whom}",
-            today,
-            bars.paired("party", "share", ".0%", "group", shown),
-            shown,
-            f"Active accounts post often about politics, and silent ones seldom.{withheld}",
-        )
+    shown = {group: GROUPS[group] for group in counts}
+    sizes = "".join(f"; {counts[group]:,} are {group}" for group in rules if group in counts)
+    whom = edition.whom("posts", today["day"][0])
+    yield Figure(
+        "groups",
+        "Active and silent accounts",
+        f"Of {whom}, the {counts['all']:,} with a clear party{sizes}",
+        today,
+        bars.paired("party", "share", ".0%", "group", shown, len(today)),
+        shown,
+        " ".join(key),
+    )
 
 
 def _changes(edition: Edition) -> Iterator[Block]:
@@ -51,38 +68,43 @@ def _changes(edition: Edition) -> Iterator[Block]:
     rates = changes.filter(pl.col("day") >= edition.start, group="all")
     rates = rates.rename(dict(zip(("rate", "constant_rate"), RATES, strict=True)))
     rows = rates.unpivot(
-        list(RATES), index=["day", "users"], variable_name="among", value_name="rate"
+        list(RATES), index=["day", "users"], variable_name="change", value_name="rate"
     )
+    rows = trend.with_events(edition, rows.drop_nulls("rate"))
     yield Figure(
         "changes",
-        "Accounts that change party each day",
-        edition.whom("posts"),
-        rows.drop_nulls("rate"),
-        lines.daily("rate", ".1~%", "among", RATES),
+        "Accounts whose party changes each day",
+        "{users} accounts counted on both the latest day and the day before",
+        rows,
+        lines.daily("rate", ".1~%", "change", RATES, "kind" in rows),
         RATES,
+        "“Any change” includes moves to and from no clear party. The model's doubt about accounts "
+        "that post little counts too, so look for peaks.",
     )
 
 
 def _flows(edition: Edition) -> Iterator[Block]:
-    during = pl.col("day") >= edition.start
+    during, days = pl.col("day") >= edition.start, edition.window_days
+    period = {1: "day", 7: "week"}.get(days, f"{days} days")
     if (flows := edition.table("flows")) is not None:
-        total = (
-            flows.filter(during, pl.col("from") != pl.col("to"))
-            .group_by("from", "to")
-            .agg(pl.col("users").sum())
-        )
+        # Each day compares two windows, so neighbouring days would count the same moves again.
+        apart = (pl.col("day").max() - pl.col("day")).dt.total_days() % days == 0
+        moves = flows.filter(during, apart, pl.col("from") != pl.col("to"))
         yield Figure(
             "flows",
             "Flows between parties",
-            f"Moves that 10 or more made on one day, among {edition.whom('posts')}",
-            total.sort("from", "to"),
+            f"Moves from one {period} to the next, added up; {edition.whom('posts')}",
+            moves.group_by("from", "to").agg(pl.col("users").sum()).sort("from", "to"),
             grids.flows(list(edition.colours)),
-            key="Added up over the campaign: an account can move more than once.",
+            key="An account can move more than once. Moves made by fewer than 10 are left out.",
+            empty=f"No move from one {period} to the next was made by 10 or more accounts.",
         )
     if (rising := edition.table("rising")) is not None:
         best = rising.filter(during).sort("day", "lift", descending=True)
-        moves = best.group_by("day", "from", "to", maintain_order=True)
-        terms = moves.agg(terms=pl.col("term").head(3).str.join(", ")).head(6)
+        word = pl.col("term").str.strip_prefix("#")
+        distinct = pl.col("term").filter(word.is_first_distinct())
+        routes = best.group_by("day", "from", "to", maintain_order=True)
+        terms = routes.agg(terms=distinct.head(3).str.join(", ")).head(6)
         columns = [
             ("day", "Day", ""),
             ("from", "From", ""),
@@ -104,5 +126,5 @@ def _profiles(edition: Edition) -> Iterator[Block]:
         )
         terms = terms.head(TERMS).sort("weight", descending=True, maintain_order=True)
         spec = bars.bars("term", "weight", ".2r", edition.colours)
-        whom = "Telling terms of its accounts on the roster"
+        whom = "Its roster's most telling terms, by weight"
         yield Figure(f"profile-{place}", f"{party}: profile", whom, terms, spec, size="small")

@@ -1,18 +1,22 @@
 """The map, the closest races, and a page for each region."""
 
+from collections import Counter
+
 import polars as pl
 
 from hustings.campaign import NATIONAL
 from hustings.web.blocks import Control, Figure, Table, View
-from hustings.web.charts import lines, maps
-from hustings.web.edition import SOURCES, Edition, last_day, spell
+from hustings.web.charts import bars, lines, maps
+from hustings.web.edition import SOURCES, Edition, spell
 from hustings.web.views import trend
 from hustings.web.views.overview import WEEK
+from hustings.web.views.race import dateline, race
 
 MOST_ROWS = 30_000
 """Beyond this, only every few days are shown, so that a report stays small."""
 CLOSEST = 10
 RACE = ("day", "source", "region")
+POOLED = " A region with fewer than 10 people has no head count: its estimate leans on the others."
 PEOPLE = pl.col("users").cast(pl.String).fill_null("fewer than 10: pooled").alias("people")
 
 
@@ -31,26 +35,39 @@ def regions(edition: Edition) -> View:
     closest = leads.filter(pl.col("points").rank("ordinal").over("day", "source") <= CLOSEST)
 
     days = [(str(day), spell(day)) for day in rows["day"].unique().sort()]
-    source = _source(rows)
-    today = last_day(leads.filter(source=source.value))
-    ahead = today["party"].value_counts().sort("count", "party", descending=[True, False])
-    party, count = ahead.row(0)
-    whom, colours, shapes = "{users} people", edition.colours, edition.shapes
-    lead_map, gain_map = (maps.by_region(shapes, colours, s) for s in ((2, 5, 10), (1, 2, 4)))
+    source, headings = _source(rows), _tallies(leads)
+    day = headings.filter(source=source.value)["day"][-1]
+    colours, shapes = edition.colours, edition.shapes
+    legend = colours if shapes else {}  # a list names each party
+    whom, among = "{users} people whose region is known", "{users} people in these regions"
+    lead_map, gain_map = (maps.by_size(shapes, colours, s) for s in ((2, 5, 10), (1, 2, 4)))
     columns = [("name", "Region", ""), ("party", "Ahead", ""), ("second", "Second", "")]
     columns += [("points", "Lead", ".1f"), ("users", "People", ",")]
+    early = "There is no estimate from a week before this day."
     return View(
-        f"{party} ahead in {count} of {len(today)} regions",
-        f"On {spell(today['day'][0])}. A region with fewer than 10 people has no head count: "
-        "its estimate is pooled from the others.",
-        [
-            Figure("lead", "Who leads, in points", whom, leads, lead_map, colours),
-            Figure("gain", "Who gained most in a week, in points", whom, gains, gain_map, colours),
+        "No regional estimates for this day",
+        blocks=[
+            Figure("lead", "Who leads, in points", whom, leads, lead_map, legend),
+            Figure(
+                "gain",
+                "Who gained most in a week, in points",
+                whom,
+                gains,
+                gain_map,
+                legend,
+                empty=early,
+            ),
             Table(
-                "closest", "The closest races", whom, closest.sort("day", "points"), columns, "wide"
+                "closest",
+                "The closest races",
+                among,
+                closest.sort("day", "points"),
+                columns,
+                "wide",
             ),
         ],
-        [source, Control("day", "Day", days, str(today["day"][0]), "slider"), _opener(edition)],
+        controls=[source, Control("day", "Day", days, str(day), "slider"), _opener(edition)],
+        headings=headings,
     )
 
 
@@ -65,18 +82,19 @@ def region(edition: Edition) -> View:
     kinds, colours = set(marked["kind"]), edition.colours
     spec = lines.shares(colours, trend.span(edition), kinds, 340)
     today = rows.filter(pl.col("day") == pl.col("day").max().over("source", "region"))
-    columns = [("party", "Party", ""), ("share", "Share", ".1%")]
-    columns += [("low", "Low", ".1%"), ("high", "High", ".1%")]
-    whom = "{users} people"
+    today = today.sort("share", "party", descending=[True, False])
+    latest = bars.intervals("share", ".1%", colours, None, None)
+    whom, key = "{users} people counted here on the latest day", "Bars are 90% intervals."
     return View(
-        "",
+        "No estimate for this region from this source",
         blocks=[
             Figure(
                 "region", "Share of support", whom, marked, spec, colours, trend.key(kinds), "wide"
             ),
-            Table("latest", "The latest day", whom, today.sort("share", descending=True), columns),
+            Figure("latest", "The latest day", whom, today, latest, key=key),
         ],
         controls=[Control("region", "Region", _by_name(edition), ids[0]), _source(rows)],
+        headings=_races(edition, today),
     )
 
 
@@ -93,11 +111,42 @@ def _thinned(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _top(ranked: pl.DataFrame, points: pl.Expr) -> pl.DataFrame:
     """Each race's first row."""
-    first = pl.col("name", "party", "users").first()
+    first = pl.col("name", "party", "users", "kind").first()
     races = ranked.group_by(RACE).agg(
         first, second=pl.col("party").slice(1, 1).first(), points=points
     )
     return races.with_columns(PEOPLE).sort(RACE)
+
+
+def _tallies(leads: pl.DataFrame) -> pl.DataFrame:
+    """A heading for each day and source: who is ahead in the most regions."""
+    rows = []
+    for (day, source), races in leads.group_by("day", "source", maintain_order=True):
+        counts = Counter(sorted(races["party"])).most_common()
+        most = counts[0][1]
+        first = [party for party, count in counts if count == most]
+        who = first[0] if len(first) == 1 else f"{', '.join(first[:-1])} and {first[-1]} each"
+        headline = f"{who} ahead in {most} of {len(races)} regions"
+        if len(first) == 1 < len(counts):
+            headline += ", and {} in {}".format(*counts[1])
+        about = dateline(races.row(0, named=True)) + (POOLED if leads["users"].has_nulls() else "")
+        rows.append((day, source, headline, about))
+    return pl.DataFrame(rows, ["day", "source", "headline", "standfirst"], orient="row")
+
+
+def _races(edition: Edition, today: pl.DataFrame) -> pl.DataFrame:
+    """A heading for each region and source."""
+    seats = {region["id"]: region.get("seats") for region in edition.settings["region"]}
+    rows = []
+    races = today.rows_by_key(["region", "source"], named=True, include_key=True)
+    for (id, source), standings in races.items():
+        about = dateline(standings[0])
+        if seats.get(id):
+            about += f" Seats at stake: {seats[id]}."
+        if standings[0]["users"] is None:
+            about += POOLED
+        rows.append((id, source, f"{standings[0]['name']}: {race(standings)}", about))
+    return pl.DataFrame(rows, ["region", "source", "headline", "standfirst"], orient="row")
 
 
 def _source(rows: pl.DataFrame) -> Control:

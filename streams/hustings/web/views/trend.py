@@ -30,6 +30,27 @@ def span(edition: Edition) -> tuple[date, date]:
     return edition.start, min(edition.end, edition.estimates["day"][-1] + timedelta(DAYS_AHEAD))
 
 
+def reach(rows: pl.DataFrame) -> tuple[float, float]:
+    """Every line and poll, and all but the widest bands: those of a thin start dwarf the rest."""
+    share, low, high = map(pl.col, ("share", "low", "high"))
+    last = pl.col("day") == pl.col("day").filter(low.is_not_null()).max()
+    bottom, top = rows.select(
+        bottom=pl.min_horizontal(share.min(), low.quantile(0.02, "lower"), low.filter(last).min()),
+        top=pl.max_horizontal(share.max(), high.quantile(0.98, "higher"), high.filter(last).max()),
+    ).row(0)
+    return bottom, top
+
+
+def with_events(edition: Edition, rows: pl.DataFrame) -> pl.DataFrame:
+    """For a chart of days, with the events that fall within them."""
+    days = rows["day"].sort()
+    during = [event for event in edition.events if len(days) and days[0] <= event[0] <= days[-1]]
+    if not during:
+        return rows
+    events = pl.DataFrame(during, ["day", "note"], orient="row").with_columns(kind=pl.lit("event"))
+    return pl.concat([rows, events], how="diagonal_relaxed")
+
+
 def marks(edition: Edition, regions: list[str]) -> pl.DataFrame:
     """Polls, events and alerts, as rows to add to these regions' estimates."""
     rows = [

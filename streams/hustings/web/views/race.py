@@ -1,0 +1,52 @@
+"""A race in words that claim no more than its estimates allow."""
+
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist
+from typing import Any
+
+from hustings.web.edition import spell
+from hustings_models.election import INTERVAL
+
+PROBABLE = 0.75
+REACH = NormalDist().inv_cdf(PROBABLE) / NormalDist().inv_cdf((1 + INTERVAL) / 2)
+"""The part of two intervals' reach that a probable lead covers, if one's gain is the other's
+loss. That is the cautious case."""
+CAVEATS = {
+    "combined": "the polls and each source, weighted by how well it has foretold them",
+    "visits": "a browsing panel, calibrated on polls",
+    "posts": "accounts that post, who are not the electorate",
+}
+
+
+def dateline(estimate: Mapping[str, Any]) -> str:
+    state = " (provisional)" if estimate["kind"] == "provisional" else ""
+    return f"Estimates for {spell(estimate['day'])}{state}, from {CAVEATS[estimate['source']]}."
+
+
+def race(standings: Sequence[Mapping[str, Any]], favourite: str | None = None) -> str:
+    """`standings` has the leader first. The `favourite` is a party that will probably win.
+
+    >>> reds = {"party": "Reds", "share": 0.52, "low": 0.49}
+    >>> blues = {"party": "Blues", "share": 0.48, "high": 0.51}
+    >>> race([reds, blues])
+    'Reds probably ahead of Blues'
+    >>> race([reds, blues], favourite="Blues")
+    'Reds probably ahead of Blues in votes, but Blues favoured to win'
+    """
+    first, *others = standings
+    if not others:
+        return f"{first['party']} unopposed"
+    second = others[0]
+    leader, rival, lead = first["party"], second["party"], first["share"] - second["share"]
+    doubt = first["share"] - first["low"] + second["high"] - second["share"]
+    if lead > doubt:
+        words = f"{leader} ahead of {rival} by {100 * lead:.1f} points"
+    elif lead > REACH * doubt:
+        words = f"{leader} probably ahead of {rival}"
+    elif favourite:
+        return f"{leader} and {rival} close in votes, but {favourite} favoured to win"
+    else:
+        return f"{leader} and {rival} too close to call"
+    if favourite in (None, leader):
+        return words
+    return f"{words} in votes, but {favourite} favoured to win"
