@@ -1,10 +1,10 @@
 """Four opinions on how far each term points to each party, and what they say of a user."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from hustings_models.arrays import Floats, Ints, Mask, Sparse
-from hustings_models.posts.corpus import Corpus, worth_keeping
+from hustings_models.posts.corpus import Corpus
 from hustings_models.posts.terms import Kind, kinds, owners, scaled
 
 VIEWS = ("rare lift", "common lift", "ridge", "roster")
@@ -15,13 +15,18 @@ RARE_PRIOR, COMMON_PRIOR, TELLING_PRIOR = 1.0, 30.0, 6.0
 RIDGE = 0.3
 DENSE_FROM = 16
 
+Labelled = tuple[Sparse, Ints]
+"""Users by the terms of the vocabulary, and their parties."""
 
-def associations(corpus: Corpus, candidates: Mask) -> Floats:
-    """`VIEWS` by parties by terms, learnt from these candidates alone."""
-    documents = damped(corpus.documents[np.flatnonzero(candidates)])
-    members = np.eye(corpus.party_count, dtype=np.float32)[corpus.parties[candidates]]
+
+def associations(corpus: Corpus, candidates: Mask, users: Labelled | None = None) -> Floats:
+    """`VIEWS` by parties by terms, learnt from these candidates and users alone."""
+    counts, labels = corpus.documents[np.flatnonzero(candidates)], corpus.parties[candidates]
+    if users:
+        counts, labels = vstack([counts, users[0]], format="csr"), np.append(labels, users[1])
+    documents, members = damped(counts), np.eye(corpus.party_count, dtype=np.float32)[labels]
     spread = np.bincount(documents.indices, minlength=len(corpus.vocabulary))
-    kept = worth_keeping(corpus.vocabulary.features, spread)
+    kept = corpus.worth_keeping(corpus.vocabulary.features, spread)
 
     # A prolific candidate counts for more than a quiet one, but not in proportion.
     volume = np.maximum(documents.sum(axis=1), 1)[:, None]

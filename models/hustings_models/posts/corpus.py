@@ -28,6 +28,8 @@ class Corpus:
     handle_owners: Ints
     """The candidate whom each handle names, or -1 for one who has not posted."""
     party_count: int
+    shared: tuple[Kind, ...] = (Kind.BIGRAM,)
+    """The kinds of term that are left out where one candidate alone uses them."""
 
     @cached_property
     def lengths(self) -> Ints:
@@ -42,7 +44,7 @@ class Corpus:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         features, spread = np.unique(self._documents.indices, return_counts=True)
-        kept = worth_keeping(features, spread)
+        kept = self.worth_keeping(features, spread)
         widest = np.argsort(-spread[kept], kind="stable")[: MOST_WEIGHTS // self.party_count]
         terms = np.append(features[kept][widest], self.handles)
         return Vocabulary(np.unique(terms, return_counts=True)[0])  # without counts it is slower
@@ -70,8 +72,6 @@ class Corpus:
         known = np.append(candidates, True)[self.handle_owners]
         return self.vocabulary.find(self.handles[known]), self.handle_parties[known]
 
-
-def worth_keeping(features: Ints, spread: Ints) -> Mask:
-    """Most bigrams and pieces are used by one candidate alone, and say nothing of a party."""
-    kind = kinds(features)
-    return np.asarray(spread > ((kind == Kind.BIGRAM) | (kind == Kind.PIECE)))
+    def worth_keeping(self, features: Ints, spread: Ints) -> Mask:
+        least = np.where(np.isin(list(Kind), self.shared), 2, 1)
+        return spread >= least.take(kinds(features))

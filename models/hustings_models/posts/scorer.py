@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from hustings_models.arrays import Floats, Mask, Sparse
+from hustings_models.arrays import Floats, Sparse
 from hustings_models.logistic import Logistic
-from hustings_models.posts.associations import KINDS, VIEWS, associations, damped, lengths
+from hustings_models.posts.associations import KINDS, VIEWS, Labelled, associations, damped, lengths
 from hustings_models.posts.contest import activity
 from hustings_models.posts.corpus import Corpus
 from hustings_models.posts.terms import kinds
@@ -21,11 +21,12 @@ class Scorer:
     """Terms by 2 by parties: for a typical user, and for each step up in activity."""
 
     @staticmethod
-    def of(corpus: Corpus, candidates: Mask, trust: Logistic) -> "Scorer":
+    def of(corpus: Corpus, trust: Logistic, users: Labelled | None = None) -> "Scorer":
         """Fold the learnt trust in each view and kind into the terms' associations."""
         by_kind = trust.weights.reshape(2, len(VIEWS), KINDS).astype(np.float32)
         by_term = by_kind.take(kinds(corpus.vocabulary.features) - 1, axis=2)
-        weights = np.einsum("avt,vpt->apt", by_term, associations(corpus, candidates))
+        views = associations(corpus, np.ones(len(corpus.parties), bool), users)
+        weights = np.einsum("avt,vpt->apt", by_term, views)
         weights -= weights.mean(axis=1, keepdims=True)
         return Scorer(corpus.vocabulary, np.ascontiguousarray(weights.transpose(2, 0, 1)))
 

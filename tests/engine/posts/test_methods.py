@@ -1,8 +1,13 @@
+from itertools import count
+
 import numpy as np
 import polars as pl
 import pytest
 
+from hustings.engine.posts import crowd
 from hustings.store.codec import decode, encode
+from hustings_models.counts import Counts
+from hustings_models.posts.terms import Counter, counter
 
 
 def voters(town, red=30, blue=10):
@@ -79,7 +84,7 @@ def test_only_the_rosters_words_are_kept_and_no_private_handle_is_shown(town):
 
 def test_forgetting_leaves_no_pseudonym_behind(town):
     reply = town.post("Red0", "thank you", reply_to_author="jo")
-    town.seal([*town.campaigning(), reply])
+    town.seal([*town.campaigning(), reply, *town.talk("jo", "Red")])
     gone = town.pseudonyms(pl.Series(["jo", "Blue0"])).to_numpy()
     assert gone[1].tobytes() in encode(town.lesson)
 
@@ -177,3 +182,38 @@ def test_remembered_scores_equal_fresh_ones(town, towns):
         np.testing.assert_equal(town.tally(), fresh.tally(*asked, []))
         for kept, new in zip(town.source.scores(*asked), fresh.scores(*asked), strict=True):
             np.testing.assert_equal(vars(kept), vars(new))
+
+
+def test_plain_users_teach_confidences_but_not_the_days_scores(towns):
+    def read(teachers):
+        town = towns()
+        rare = [town.post(name, "tulips") for name in ("Red0", "Blue0", "jo")]
+        plain = [
+            post | {"text": post["text"] + " tulips"}
+            for n in range(teachers)
+            for post in town.talk(f"plain{n}", "Blue", 12)
+        ]
+        town.random.seed(0)
+        town.ids = count(10_000)
+        town.seal(rare + plain + town.campaigning())
+        return town.confidences("jo"), town.source.scores(town.lesson.model, town.of("jo"))[0]
+
+    (alone, day), (taught, same_day) = read(0), read(20)
+
+    assert taught[1] > alone[1] + 0.01
+    assert same_day.confidences == pytest.approx(day.confidences)
+
+
+def test_the_crowd_is_bounded_and_the_same_from_any_shards(towns, monkeypatch):
+    monkeypatch.setattr(crowd, "MOST_USERS", 5)
+    monkeypatch.setattr(crowd, "ENOUGH_POSTS", 10)
+    town = towns()
+    rows = town.rows(voters(town))
+    shards = pl.concat(crowd.sample(rows.filter(pl.col("user") % 3 == n)) for n in range(3))
+    whole = split = Counts.empty()
+    for _ in range(3):
+        whole, split = crowd.joined(whole, crowd.sample(rows)), crowd.joined(split, shards)
+
+    assert whole.users.tolist() == sorted(set(rows["user"]))[:5]
+    assert counter(whole.matrix, Counter.POSTS).tolist() == [12] * 5
+    assert (split.users == whole.users).all() and not (split.matrix - whole.matrix).nnz

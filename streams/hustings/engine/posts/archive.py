@@ -55,8 +55,8 @@ class Archive:
         return Archive(read.drop("account", "party"), self.aliases)
 
 
-def of_roster(rows: pl.DataFrame, users: pl.Series) -> pl.DataFrame:
-    return rows.filter(pl.any_horizontal(pl.col("user", "handle").is_in(users.implode())))
+def on_roster(users: pl.Series) -> pl.Expr:
+    return pl.any_horizontal(pl.col("user", "handle").is_in(users.implode())).fill_null(False)
 
 
 def latest(rows: pl.DataFrame, by: str, most: int) -> pl.DataFrame:
@@ -64,7 +64,12 @@ def latest(rows: pl.DataFrame, by: str, most: int) -> pl.DataFrame:
     return ordered.filter(pl.int_range(pl.len(), 0, -1).over(by) <= most)
 
 
-def corpus_of(posts: pl.DataFrame, roster: pl.DataFrame, parties: int) -> Corpus:
+def corpus_of(
+    posts: pl.DataFrame,
+    roster: pl.DataFrame,
+    parties: int,
+    shared: tuple[Kind, ...] = Corpus.shared,
+) -> Corpus:
     """A party's only account stands for several, so that some can be held out."""
     lone = ACCOUNT.n_unique().over("party") == 1
     part = pl.when(lone).then(
@@ -92,4 +97,5 @@ def corpus_of(posts: pl.DataFrame, roster: pl.DataFrame, parties: int) -> Corpus
         handles["party"].to_numpy(),
         handles["author"].to_numpy(),
         parties,
+        shared,
     )

@@ -7,18 +7,19 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from hustings.engine.posts import archive, counting, spelling, validation
+from hustings.engine.posts import archive, counting, crowd, spelling, validation
 from hustings.engine.posts.method import Learner, Material, Method, Model, Track
 from hustings.engine.posts.terms import evidence_terms
-from hustings.engine.source import Lesson, Review
-from hustings_models.arrays import Floats, Tally
+from hustings.engine.source import Known, Lesson, Review
+from hustings_models.arrays import Floats, Tally, Users
 from hustings_models.counts import Counts, History
 from hustings_models.election import Shares
 from hustings_models.logistic import Logistic
-from hustings_models.posts import contest
+from hustings_models.posts import contest, ties
 from hustings_models.posts.associations import VIEWS
 from hustings_models.posts.corpus import Corpus
 from hustings_models.posts.scorer import Scorer
+from hustings_models.posts.self_training import self_trained
 from hustings_models.posts.shares import Confusion, corrected
 from hustings_models.posts.terms import Counter, Kind, counter
 from hustings_models.posts.trials import Trials
@@ -30,11 +31,16 @@ PROFILE_TERMS = 100
 class BestLearner(Learner):
     trials: Trials | None = None
     trust: Logistic = field(default_factory=lambda: Logistic.blank(contest.FEATURES, 1))
+    crowd: Counts = field(default_factory=Counts.empty)
 
 
 @dataclass(frozen=True)
 class BestModel(Model):
     scorer: Scorer
+    """It has read the roster alone, so it reads a user's old days and new ones alike, as shares
+    and shifts need."""
+    self_trained: Scorer | None
+    """For confidences from whole histories."""
     confusion: Confusion
     names: pl.DataFrame
 
@@ -45,6 +51,19 @@ BestLesson = Lesson[BestLearner, BestModel]
 class Best(Method[BestLearner, BestModel]):
     types = BestLearner, BestModel, Track
     terms = staticmethod(evidence_terms)
+    shared = Kind.WORD, Kind.BIGRAM, Kind.PIECE
+    """Most words are one candidate's alone. They add work, and nothing to the scores on rosters."""
+
+    def sample(self, rows: pl.DataFrame, model: BestModel | None, known: Known) -> pl.DataFrame:
+        if rows.is_empty():
+            return rows
+        others = rows.filter(~archive.on_roster(known.roster["user"]), self.before_polls)
+        return pl.concat([super().sample(rows, model, known), crowd.sample(others)])
+
+    def heard(self, learner: BestLearner, sample: pl.DataFrame, known: Known) -> BestLearner:
+        listed = archive.on_roster(known.roster["user"])
+        learner = replace(learner, crowd=crowd.joined(learner.crowd, sample.filter(~listed)))
+        return super().heard(learner, sample.filter(listed), known)
 
     def train(self, last: BestLesson, material: Material) -> tuple[BestLearner, BestModel | None]:
         learner, corpus, roster = last.learner, material.corpus, material.roster
@@ -54,10 +73,12 @@ class Best(Method[BestLearner, BestModel]):
         if len(np.unique(trials.parties)) < 2:
             return replace(learner, trials=None), None
         trust = contest.learn(learner.trust, trials, last.version)
-        scorer = Scorer.of(corpus, np.ones(len(corpus.parties), bool), trust)
+        scorer = Scorer.of(corpus, trust)
+        users = learner.crowd.without(roster["user"].to_numpy())
+        taught = self_trained(scorer, corpus, trust, users.matrix)
         confusion = Confusion.of(trials, contest.confidences(trust, trials))
         profiles = _profiles(scorer, corpus, material.names)
-        model = BestModel(roster, profiles, scorer, confusion, learner.names)
+        model = BestModel(roster, profiles, scorer, taught, confusion, learner.names)
         return replace(learner, trials=trials, trust=trust), model
 
     def count(self, rows: pl.DataFrame, model: BestModel | None, day: date) -> Counts:
@@ -69,8 +90,11 @@ class Best(Method[BestLearner, BestModel]):
         return counting.term_counts(rows) + behaviour
 
     def classify(self, model: BestModel, counts: Counts) -> Floats:
-        posts = counter(counts.matrix, Counter.POSTS)
-        return model.scorer.confidences(model.scorer.vocabulary.select(counts.matrix), posts)
+        return _read(model.scorer, counts)
+
+    def confidences(self, model: BestModel, history: History) -> Floats:
+        found = _read(model.self_trained or model.scorer, history.total)
+        return ties.broken(found, history.total.matrix)
 
     def votes(self, confidences: Floats) -> Floats:
         return confidences
@@ -79,7 +103,7 @@ class Best(Method[BestLearner, BestModel]):
         return corrected(tally, model.confusion, self.stands)
 
     def explain(self, model: BestModel, history: History) -> pl.DataFrame:
-        scorer, matrix = model.scorer, history.total.matrix
+        scorer, matrix = model.self_trained or model.scorer, history.total.matrix
         known = scorer.vocabulary.select(matrix)
         adds = scorer.contributions(known, counter(matrix, Counter.POSTS))
         evidence = {
@@ -99,7 +123,7 @@ class Best(Method[BestLearner, BestModel]):
         learner, model = lesson.learner, lesson.model
         if model is None or (posts := learner.archive.labelled(model.roster)).is_empty():
             return Review(notes=(validation.WARMING_UP,))
-        corpus = archive.corpus_of(posts, model.roster, self.parties)
+        corpus = archive.corpus_of(posts, model.roster, self.parties, self.shared)
         names = product(("", ", by activity"), VIEWS, list(Kind)[1:])
         weights = pl.DataFrame(
             {
@@ -110,6 +134,15 @@ class Best(Method[BestLearner, BestModel]):
         ).sort(pl.col("weight").abs(), descending=True)
         tables = {"profiles": self.profile_table(model), "weights": weights}
         return validation.review(self.campaign, corpus, contest.cross_validated(corpus), tables)
+
+    def forget(self, lesson: BestLesson, users: Users) -> BestLesson:
+        learner = replace(lesson.learner, crowd=lesson.learner.crowd.without(users))
+        return super().forget(replace(lesson, learner=learner), users)
+
+
+def _read(scorer: Scorer, counts: Counts) -> Floats:
+    posts = counter(counts.matrix, Counter.POSTS)
+    return scorer.confidences(scorer.vocabulary.select(counts.matrix), posts)
 
 
 def _members(roster: pl.DataFrame) -> pl.DataFrame:

@@ -76,6 +76,7 @@ M = TypeVar("M", bound=Model)
 
 class Method(ABC, Generic[L, M]):
     types: tuple[type[L], type[M], type[Track]]
+    shared = Corpus.shared
 
     def __init__(self, campaign: Campaign, pseudonyms: Pseudonyms) -> None:
         self.campaign, self.settings, self.pseudonyms = campaign, campaign.posts, pseudonyms
@@ -119,17 +120,14 @@ class Method(ABC, Generic[L, M]):
     def sample(self, rows: pl.DataFrame, model: M | None, known: Known) -> pl.DataFrame:
         if rows.is_empty():
             return rows
-        own = archive.of_roster(rows, known.roster["user"]).filter(self.before_polls)
+        own = rows.filter(archive.on_roster(known.roster["user"]), self.before_polls)
         return archive.latest(own, "user", archive.MOST_PER_CANDIDATE)
 
     def learn(
         self, last: Lesson[L, M] | None, sample: pl.DataFrame, day: date, known: Known
     ) -> Lesson[L, M]:
         last = last or Lesson(self.types[0](Archive.of(sample.clear())), None)
-        learner = last.learner
-        if not sample.is_empty():
-            grown, unread = learner.archive + Archive.of(sample), learner.unread + sample.height
-            learner = replace(learner, archive=grown, unread=unread)
+        learner = last.learner if sample.is_empty() else self.heard(last.learner, sample, known)
         if learner.archive.posts.is_empty():
             return Lesson(learner, None, last.version)
         roster = learner.archive.roster(known.roster)
@@ -140,11 +138,15 @@ class Method(ABC, Generic[L, M]):
         learner = replace(learner, archive=kept, unread=0, trained=day.toordinal())
         if posts.is_empty():
             return Lesson(learner, None, last.version)
-        corpus = archive.corpus_of(posts, roster, self.parties)
+        corpus = archive.corpus_of(posts, roster, self.parties, self.shared)
         names = spelling.spelt(learner.names, posts, roster, corpus)
         last = replace(last, learner=replace(learner, names=names.drop("public")))
         learner, model = self.train(last, Material(posts, roster, corpus, names))
         return Lesson(learner, model, last.version + bool(model))
+
+    def heard(self, learner: L, sample: pl.DataFrame, known: Known) -> L:
+        grown = learner.archive + Archive.of(sample)
+        return replace(learner, archive=grown, unread=learner.unread + sample.height)
 
     def scores(self, model: M, history: History) -> list[Scores]:
         removed = history.total.users[self._reasons(model, history.total) != cleaning.VOTER]
