@@ -14,7 +14,10 @@ start = 2030-05-01
 end = 2030-05-02
 timezone = "Europe/Berlin"
 roster = "roster.csv"
-parties = [{ id = "Red", hashtags = ["GoRed"], leaders = ["Ada van Vale"] }, { id = "Blue" }]
+parties = [
+    { id = "Red", hashtags = ["GoRed"], leaders = ["Ada van Vale"] },
+    { id = "Blue", name = "Free Harbour Folk Party" },
+]
 posts = { polls_open = 2030-05-02T08:00:00 }
 """
 
@@ -53,6 +56,40 @@ def test_statements_are_a_voters_with_a_marker_near_the_verb_after_the_polls_ope
     assert found["text"][0].startswith("'=")
     with pytest.raises(InputError, match="cannot be written"):
         statements(*command)
+
+
+def found_among(folder, *posts):
+    """Each post is an id, a text and other fields. They are one user's, a minute apart."""
+    lines = [
+        {"id": id, "author": "jo", "created_at": f"2030-05-02T09:0{at}:00Z", "text": text} | more
+        for at, (id, text, more) in enumerate(posts)
+    ]
+    (folder / "posts.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    statements("find", folder, "--posts", folder / "posts.jsonl", "--out", folder / "found.csv")
+    return pl.read_csv(folder / "found.csv")["id", "marked"].rows()
+
+
+def test_only_the_latest_version_of_a_users_own_post_is_a_statement(folder):
+    assert found_among(
+        folder,
+        ("a1", "I voted Red", {}),
+        ("a2", "I voted Red!", {"replaces": "a1"}),
+        ("a3", "I voted Blue", {"replaces": "a1"}),
+        ("b1", "I voted Red", {}),
+        ("b2", "Never mind", {"replaces": "b1"}),
+        ("c2", "I voted Red", {"replaces": "c1"}),
+        ("c3", "", {"deletes": "c1"}),
+        ("d1", "I voted Red", {"repost_of_author": "pat"}),
+    ) == [("a3", "Blue")]
+
+
+def test_a_partys_whole_name_marks_it(folder):
+    assert found_among(
+        folder,
+        ("after", "I voted for the Free Harbour Folk Party", {}),
+        ("before", "The free harbour folk party got my vote", {}),
+        ("part", "I voted at the harbour party", {}),
+    ) == [("after", "Blue"), ("before", "Blue")]
 
 
 def test_labels_become_a_truth_file_by_majority(folder):

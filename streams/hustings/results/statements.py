@@ -21,12 +21,17 @@ REACH = 3
 NONE = "none"
 
 USER, WORD, PARTY = pl.col("user"), pl.col("word"), pl.col("party")
+CHAIN = pl.coalesce("replaces", "id").alias("chain")
+"""The versions of an edited post share the first one's id."""
 
 
 def find_statements(
     campaign: Campaign, roster: pl.DataFrame, batches: Iterable[Batch]
 ) -> pl.DataFrame:
-    """`id, user, time, marked, text` and an empty `label`, from when the polls open."""
+    """`id, user, time, marked, text` and an empty `label`, from when the polls open.
+
+    A post is read in its latest version. A repost is someone else's statement, and is left out.
+    """
     opening = polls_open(campaign)
     if opening is None:
         raise InputError("set polls_open under [posts]: statements are looked for from then on")
@@ -38,16 +43,27 @@ def find_statements(
     candidate = pl.any_horizontal(
         account(pl.col("author", "author_handle")).is_in(listed["user"].implode()).fill_null(False)
     )
-    found, deleted = [], []
+    own = pl.col("repost_of_author").is_null() & ~candidate
+    found, edits, deleted = [], [], []
     for batch in batches:
-        posts = batch.records.filter(pl.col("created_at") >= opening, ~candidate)
+        posts = batch.records.filter(pl.col("created_at") >= opening, own).with_columns(CHAIN)
         found.append(posts.join(_marked(posts, verbs, markers), "id"))
-        deleted.append(batch.records.select(id="deletes").drop_nulls())
+        edits.append(posts.drop_nulls("replaces").select("author", "chain", "created_at", "id"))
+        deleted.append(batch.records.select(chain="deletes").drop_nulls())
     if not found:
         raise InputError("there are no posts to search")
+    latest = (
+        pl.concat(edits)
+        .sort("created_at", "id")
+        .group_by("author", "chain")
+        .agg(edited=pl.last("created_at"), version=pl.last("id"))
+    )
+    current = (pl.col("version") == pl.col("id")) & (pl.col("edited") == pl.col("created_at"))
     return (
         pl.concat(found)
-        .join(pl.concat(deleted), "id", "anti")
+        .join(latest, ["author", "chain"], "left")
+        .filter(current.fill_null(True))
+        .join(pl.concat(deleted), "chain", "anti")
         .unique("id")
         .select(
             "id",
@@ -100,33 +116,47 @@ def read_labels(campaign: Campaign, path: Path) -> Labels:
 
 
 def _markers(campaign: Campaign, roster: pl.DataFrame) -> pl.DataFrame:
-    """A party's id, hashtags, leaders and accounts, as `word, party`."""
-    ids = pl.Series(campaign.party_ids)
-    named = markers_of(campaign.parties)
-    return pl.concat(
+    """A party's id, name, hashtags, leaders and accounts, as `phrase, words, party`."""
+    ids, named = pl.Series(campaign.party_ids), markers_of(campaign.parties)
+    names = pl.Series([party.name or party.id for party in campaign.parties])
+    spelt = pl.concat(
         [
-            pl.DataFrame({"word": ids.str.to_lowercase(), "party": ids}),
-            named.select(
-                word=pl.col("name").str.strip_prefix("#"), party=ids.gather(named["party"])
-            ),
-            roster.select(word="@" + account(pl.col("account")), party=PARTY),
+            pl.DataFrame({"text": ids, "party": ids}),
+            pl.DataFrame({"text": names, "party": ids}),
+            named.select(text="name", party=ids.gather(named["party"])),
+            roster.select(text="@" + account(pl.col("account")), party=PARTY),
         ]
+    )
+    words = _words(pl.col("text"))
+    return spelt.select(PARTY, phrase=words.list.join(" "), words=words.list.len()).filter(
+        pl.col("words") > 0
     )
 
 
 def _marked(posts: pl.DataFrame, verbs: list[str], markers: pl.DataFrame) -> pl.DataFrame:
-    """`id`, and the parties `marked` near a verb."""
-    near = pl.any_horizontal(
-        WORD.shift(step).is_in(verbs) & (pl.col("id").shift(step) == pl.col("id"))
-        for step in range(-REACH, REACH + 1)
+    """`id`, and the parties `marked` by a phrase that begins or ends near a verb."""
+
+    def ahead(step: int) -> pl.Expr:
+        return pl.when(pl.col("post").shift(-step) == pl.col("post")).then(WORD.shift(-step))
+
+    words = (
+        posts.filter(pl.col("text").str.to_lowercase().str.contains_any(verbs))
+        .select("id", word=_words(pl.col("text")))
+        .with_row_index("post")
+        .explode("word")
+    )
+    phrases = pl.concat(
+        words.with_columns(phrase=pl.concat_str(map(ahead, range(length)), separator=" ")).filter(
+            pl.any_horizontal(ahead(step).is_in(verbs) for step in range(-REACH, length + REACH))
+        )
+        for length in {1, *markers["words"]}
     )
     return (
-        posts.filter(pl.col("text").str.to_lowercase().str.contains_any(verbs))
-        .select("id", word=tokens(pl.col("text")))
-        .explode("word")
-        .with_columns(WORD.str.strip_prefix("#"))
-        .filter(near)
-        .join(markers, "word")
+        phrases.join(markers, "phrase")
         .group_by("id")
         .agg(marked=PARTY.unique().sort().str.join(" "))
     )
+
+
+def _words(text: pl.Expr) -> pl.Expr:
+    return tokens(text).list.eval(pl.element().str.strip_prefix("#"))
