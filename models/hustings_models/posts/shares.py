@@ -1,12 +1,14 @@
 """Shares of posting users. Each user counts once, however much they post."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtri
 
 from hustings_models.arrays import Floats, Ints, Mask, Tally
+from hustings_models.counts import Scores
 from hustings_models.election import FEWEST_PEOPLE, INTERVAL, Shares
 from hustings_models.posts.trials import Trials
 
@@ -14,6 +16,10 @@ BAND_EDGES = (2, 3, 5, 8, 16)
 """Users are read better the more they post, so mistakes are measured in bands of activity."""
 BANDS = len(BAND_EDGES) + 1
 FAINTEST = 0.25
+WELL_KNOWN_POSTS, SMALL_PART = 12, 0.25
+"""A window of so many posts shows a user's party, whatever is said in so small a part of it."""
+RETESTS_DOUBTED = 50
+"""So many retested days are half believed."""
 UNLIKENESS = 0.3
 """Users may be harder to read than any roster can show (Cohen and Ruths, 2013), so a party's
 distance from an even share is uncertain by this part of itself."""
@@ -47,14 +53,37 @@ class Confusion:
         bands, squares = np.digitize(trials.posts, BAND_EDGES), (confidences**2).sum(axis=1)
         return Confusion(means, variances, _means(bands, BANDS, squares[:, None], prior=1)[:, 0])
 
-    def for_users(self, bands: Floats, squares: Floats) -> "Confusion":
-        """Ordinary users say less about politics than candidates, and their flatter confidences
-        show by how much. The mistakes grow to match."""
-        even = 1 / len(squares)
-        expected = bands @ (self.sharpness - even)
-        clarity = np.clip((squares.sum() - even * bands.sum()) / (expected + 1e-9), FAINTEST, 1)
-        means = even + clarity * (self.means - even)
-        return Confusion(means, self.variances, self.sharpness)
+    def for_users(self, sums: Tally) -> "Confusion":
+        """Ordinary users are harder to read than candidates, and the mistakes grow to match.
+
+        Their flatter confidences show how much less they say about politics. How often they sound
+        like another party shows only when they are `retested`.
+        """
+        bands, even = sums["bands"][-1], 1 / len(self.variances)
+        sharpness = sums["squares"][-1].sum() - even * bands.sum()
+        clarity = np.clip(sharpness / (bands @ (self.sharpness - even) + 1e-9), FAINTEST, 1)
+        flattened = even + clarity * (self.means - even)
+
+        anyones, (days, agreement) = flattened.mean(axis=1), sums["retests"]
+        expected = (days * (np.einsum("bpp->bp", flattened) - anyones)).sum()
+        loyalty = (agreement - days * anyones).sum() / expected if expected > 0 else 1.0
+        heard = days.sum() / (days.sum() + RETESTS_DOUBTED)
+        astray = heard * (1 - np.clip(loyalty, FAINTEST / clarity, 1))
+        return replace(self, means=flattened + astray * (anyones[:, None] - flattened))
+
+
+def retested(window: Scores, posts: Floats, days: Iterable[tuple[Scores, Floats]]) -> Tally:
+    """Read busy users again from single days. By the day's band and the window's party: the days,
+    and the sum of their confidences in that party. Each of `days` comes with its users' posts."""
+    sums = np.zeros((2, BANDS, window.confidences.shape[1]))
+    for day, said in days:
+        rows = np.searchsorted(window.users, day.users)
+        fair = (posts[rows] >= WELL_KNOWN_POSTS) & (said <= SMALL_PART * posts[rows])
+        parties = window.confidences[rows[fair]].argmax(axis=1)
+        cells = np.digitize(said[fair], BAND_EDGES), parties
+        np.add.at(sums[0], cells, 1)
+        np.add.at(sums[1], cells, day.confidences[np.flatnonzero(fair), parties])
+    return {"retests": sums}
 
 
 def tally(confidences: Floats, posts: Floats, regions: Ints, region_count: int) -> Tally:
@@ -74,7 +103,7 @@ def corrected(sums: Tally, confusion: Confusion, stands: Mask) -> Shares:
     model: where parties cannot be told apart, the interval widens and the shares stay put.
     """
     users = sums["bands"].sum(axis=1)
-    confusion = confusion.for_users(sums["bands"][-1], sums["squares"][-1])
+    confusion = confusion.for_users(sums)
     share, error = np.full((2, *stands.shape), np.nan)
     for row in np.flatnonzero((users >= FEWEST_PEOPLE) & stands.any(axis=1)):
         count, even = users[row], stands[row] / stands[row].sum()

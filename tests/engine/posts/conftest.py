@@ -81,7 +81,8 @@ class Town:
         self.history = self.history.then(self.source.count(rows, self.lesson.model, day))
 
     def tally(self, history=None):
-        return self.source.tally(self.lesson.model, history or self.history, [])
+        asked = self.lesson.model, history or self.history
+        return self.source.tally(*asked, self.source.scores(*asked))
 
     def estimate(self):
         return self.source.estimate(self.lesson.model, None, self.tally(), DAY, self.known)

@@ -175,11 +175,10 @@ def test_remembered_scores_equal_fresh_ones(town, towns):
     town.seal(town.campaigning() + voters(town))
     for red in (20, 10, 30):
         town.tally()
-        town.source.scores(town.lesson.model, town.history)
         town.seal(voters(town, red) + town.campaigning() * (red == 10))
         fresh, asked = towns(town.campaign.method).source, (town.lesson.model, town.history)
 
-        np.testing.assert_equal(town.tally(), fresh.tally(*asked, []))
+        np.testing.assert_equal(town.tally(), fresh.tally(*asked, fresh.scores(*asked)))
         for kept, new in zip(town.source.scores(*asked), fresh.scores(*asked), strict=True):
             np.testing.assert_equal(vars(kept), vars(new))
 

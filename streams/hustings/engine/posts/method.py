@@ -160,17 +160,10 @@ class Method(ABC, Generic[L, M]):
         days, reasons = self.settings.window_days, self._reasons(model, history.total)
         latest = _interacting(history.window(days))
         earlier = history.window(days, back=days).only(latest.users)
-        current = self._windows.recall(
-            model, history.days[-days:], lambda: self._scores(model, latest)
-        )
-        last = self._windows.recall(
-            model,
-            history.days[-days - 1 : -1],
-            lambda: self._scores(model, history.window(days, 1)),
-        )
-        now, yesterday, before = map(
-            windows.Window.of, (current, last, self._scores(model, earlier))
-        )
+        recall, score = partial(self._windows.recall, model), partial(self._scores, model)
+        current = recall(history.days[-days:], lambda: score(latest))
+        last = recall(history.days[-days - 1 : -1], lambda: score(history.window(days, back=1)))
+        now, yesterday, before = map(windows.Window.of, (current, last, score(earlier)))
         watched = Vocabulary(self._watched(model)["feature"].to_numpy())
         rows = np.searchsorted(history.total.users, now.users)
         voter = reasons[rows] == cleaning.VOTER
@@ -178,12 +171,12 @@ class Method(ABC, Generic[L, M]):
         rate = self._rates(history, latest)
         active, silent = rate >= self.settings.active_a_day, rate <= self.settings.silent_a_day
         groups = windows.groups(candidate, voter, active, silent)
-        votes, posts = (
-            self.votes(current.confidences[voter]),
-            counter(latest.matrix, Counter.POSTS)[voter],
-        )
+        posts, regions = counter(latest.matrix, Counter.POSTS), history.total.regions[rows[voter]]
+        votes = self.votes(current.confidences[voter])
+        singly = zip(scores[-days:], history.days[-days:], strict=True)
         return {
-            **shares.tally(votes, posts, history.total.regions[rows[voter]], len(self.stands) - 1),
+            **shares.tally(votes, posts[voter], regions, len(self.stands) - 1),
+            **shares.retested(current, posts, ((day, _posts(c, day.users)) for day, c in singly)),
             **windows.changes(now, yesterday, before, groups, self.parties),
             **windows.flows(now, before, voter, self.parties, (earlier, latest), watched),
             "removed": np.bincount(reasons, minlength=cleaning.VOTER + 1)[:-1].astype(float),
@@ -258,6 +251,10 @@ class Method(ABC, Generic[L, M]):
 def polls_open(campaign: Campaign) -> datetime | None:
     opening, zone = campaign.posts.polls_open, ZoneInfo(campaign.timezone)
     return opening and opening.replace(tzinfo=opening.tzinfo or zone).astimezone(UTC)
+
+
+def _posts(counts: Counts, users: Users) -> Floats:
+    return counter(counts.matrix, Counter.POSTS)[np.searchsorted(counts.users, users)]
 
 
 def _without(scores: Scores, users: Users) -> Scores:
