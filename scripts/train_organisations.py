@@ -1,4 +1,5 @@
-"""Train the weights that tell organisations from people, and score them on a held-out fifth.
+"""Train the weights that tell organisations from people, and choose their threshold, and score both
+on a held-out fifth.
 
 python scripts/train_organisations.py PROFILES.csv.gz
 """
@@ -11,12 +12,15 @@ import polars as pl
 from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
-from hustings.campaign.posts import PostSettings
 from hustings.engine.posts import organisations
 from hustings.hashing import hash64
+from hustings_models.arrays import Floats, Mask
 
 FEWEST_PROFILES = 3
 """No weight describes one account alone."""
+FOLDS = 4
+GOAL, MARGIN = 0.9, 0.01
+"""Balanced accuracy, and about its standard error on a fifth of the profiles."""
 
 
 def labelled(path: Path) -> pl.DataFrame:
@@ -45,14 +49,32 @@ def train(profiles: pl.DataFrame) -> pl.DataFrame:
     return weights.filter(pl.col("weight") != 0)
 
 
+def rates(chances: Floats, truth: Mask, threshold: float) -> tuple[float, float]:
+    """The shares of organisations caught and of people spared."""
+    return (chances[truth] > threshold).mean(), (chances[~truth] <= threshold).mean()
+
+
+def mildest(profiles: pl.DataFrame) -> float:
+    """The threshold that spares most people and still meets the goal, by cross-validation."""
+    folds, chances = np.arange(profiles.height) % FOLDS, np.zeros(profiles.height)
+    for held in (folds == fold for fold in range(FOLDS)):
+        weights = train(profiles.filter(~held))
+        chances[held] = organisations.organisation(profiles.filter(held), weights).to_numpy()
+    truth, steps = profiles["organisation"].to_numpy(), (step / 20 for step in range(20))
+    return max(
+        (at for at in steps if np.mean(rates(chances, truth, at)) >= GOAL + MARGIN), default=0.5
+    )
+
+
 def main() -> None:
     profiles = labelled(Path(sys.argv[1]))
-    target = Path(organisations.__file__).with_name(organisations.WEIGHTS)
-    train(profiles.filter(held_out=False)).write_csv(target)
-    held = profiles.filter(held_out=True)
+    known, held = profiles.filter(held_out=False), profiles.filter(held_out=True)
+    train(known).write_csv(Path(organisations.__file__).with_name(organisations.WEIGHTS))
+    chosen = mildest(known)
+    print(f"The default for organisation_above should be {chosen}.")
     chances, truth = organisations.organisation(held).to_numpy(), held["organisation"].to_numpy()
-    for threshold in (0.5, PostSettings().organisation_above):
-        caught, spared = (chances[truth] > threshold).mean(), (chances[~truth] <= threshold).mean()
+    for threshold in (0.5, chosen, 0.9):
+        caught, spared = rates(chances, truth, threshold)
         print(
             f"Above {threshold}, of {held.height} profiles: {caught:.1%} of organisations caught, "
             f"{spared:.1%} of people spared, balanced accuracy {(caught + spared) / 2:.1%}"

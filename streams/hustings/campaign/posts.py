@@ -16,8 +16,8 @@ class PostSettings(Section, frozen=True):
     polls_open: datetime | None = None
     """Nothing posted from then on is a feature. Without an offset, in the campaign's time zone."""
     vote_words: Annotated[tuple[str, ...], Meta(min_length=1)] = ("vote", "voted")
-    organisation_above: Annotated[float, Meta(ge=0, le=1)] = 0.9
-    """How sure it must be that a profile is not a person's."""
+    organisation_above: Annotated[float, Meta(ge=0, le=1)] = 0.65
+    """How sure it must be that a profile is not a person's. train_organisations.py chose it."""
     keep: Path | None = None
     """A table of accounts that count as voters whatever the cleaning makes of them."""
     exclude: Path | None = None

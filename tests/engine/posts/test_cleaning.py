@@ -1,11 +1,12 @@
 import polars as pl
 import pytest
 
+from hustings.campaign.posts import PostSettings
 from hustings.engine.posts.organisations import organisation
 from hustings.engine.posts.terms import evidence_terms
 from hustings.errors import InputError
 from hustings.inputs.batch import POSTS
-from scripts.train_organisations import labelled
+from scripts.train_organisations import labelled, rates
 
 NEWSPAPER = {
     "author_name": "Ashmere Daily News",
@@ -62,7 +63,9 @@ def test_lists_override_the_cleaning(towns, tmp_path):
 def test_organisations_are_told_from_people_among_held_out_profiles(shared):
     held = labelled(shared / "accounts/people-and-organisations.csv.gz").filter(held_out=True)
     chances, truth = organisation(held).to_numpy(), held["organisation"].to_numpy()
-    assert ((chances[truth] > 0.5).mean() + (chances[~truth] <= 0.5).mean()) / 2 >= 0.9
+    caught, spared = rates(chances, truth, PostSettings().organisation_above)
+    assert (caught + spared) / 2 >= 0.9
+    assert spared >= 0.95
 
 
 def test_terms_cover_handles_links_emoji_and_scripts_without_spaces():

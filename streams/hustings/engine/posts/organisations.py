@@ -18,7 +18,7 @@ PROFILE = ("author_handle", "author_name", "author_description", *COUNTS)
 LONGEST = 300
 
 
-def organisation(records: pl.DataFrame) -> pl.Series:
+def organisation(records: pl.DataFrame, weights: pl.DataFrame | None = None) -> pl.Series:
     """For each post, the probability; null where it came without the author's description."""
     profiles = records.select(PROFILE)
     distinct = profiles.drop_nulls("author_description").unique().with_row_index("profile")
@@ -27,7 +27,7 @@ def organisation(records: pl.DataFrame) -> pl.Series:
     margin = (pl.col("value") * pl.col("weight")).sum()
     chances = (
         clues(distinct)
-        .join(_weights(), "feature")
+        .join(_weights() if weights is None else weights, "feature")
         .group_by("profile")
         .agg(chance=(1 / (1 + (-margin).exp())).round(4).cast(pl.Float32))
     )
