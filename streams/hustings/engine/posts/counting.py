@@ -8,7 +8,7 @@ from hustings_models.arrays import Sparse, Users
 from hustings_models.counts import FEATURE_BITS, NO_REGION, Counts
 from hustings_models.posts.terms import Counter, pooled
 
-TIME, DIGEST = pl.col("time"), pl.col("digest")
+DIGEST = pl.col("digest")
 
 
 def matrix_of(terms: pl.Series) -> Sparse:
@@ -26,30 +26,28 @@ def term_counts(rows: pl.DataFrame) -> Counts:
 
 
 def behaviour(rows: pl.DataFrame, interacts: pl.Expr, kept: Users, excluded: Users) -> Counts:
-    sums = {
-        Counter.POSTS: pl.len(),
-        Counter.INTERACTIONS: pl.col("interacts").sum(),
-        Counter.LABELLED: pl.col("foreign").count(),
-        Counter.FOREIGN: pl.col("foreign").sum(),
-        Counter.LINKS: pl.col("link").sum(),
-        Counter.CONVERSATION: pl.col("conversation").sum(),
-        Counter.REPEATS: pl.col("repeat").sum(),
-        Counter.PROFILES: pl.col("organisation").count(),
-        Counter.ORGANISATION: pl.col("organisation").sum(),
-        # The first day that is sealed also holds everything before it.
-        Counter.DAYS: (TIME.max() - TIME.min()).dt.total_days() + 1,
-        Counter.KEPT: pl.col("kept").sum(),
-        Counter.EXCLUDED: pl.col("excluded").sum(),
+    """The rows are sorted by user and time."""
+    if rows.is_empty():
+        return Counts.empty()
+    marks = {
+        Counter.POSTS: pl.lit(1),
+        Counter.INTERACTIONS: interacts,
+        Counter.LABELLED: pl.col("foreign").is_not_null(),
+        Counter.FOREIGN: pl.col("foreign"),
+        Counter.LINKS: pl.col("link"),
+        Counter.CONVERSATION: pl.col("conversation"),
+        Counter.REPEATS: DIGEST.is_not_null() & ~(DIGEST ^ pl.col("user")).is_first_distinct(),
+        Counter.PROFILES: pl.col("organisation").is_not_null(),
+        Counter.ORGANISATION: pl.col("organisation"),
+        Counter.DAYS: pl.lit(0),
+        Counter.KEPT: pl.col("handle").is_in(pl.Series(kept).implode()),
+        Counter.EXCLUDED: pl.col("handle").is_in(pl.Series(excluded).implode()),
     }
-    marked = rows.with_columns(
-        interacts=interacts,
-        repeat=DIGEST.is_not_null() & ~pl.struct("user", DIGEST).is_first_distinct(),
-        kept=pl.col("handle").is_in(pl.Series(kept).implode()),
-        excluded=pl.col("handle").is_in(pl.Series(excluded).implode()),
-    )
-    table = marked.group_by("user", maintain_order=True).agg(
-        sums[counter].cast(pl.Float32).alias(counter.name) for counter in Counter
-    )
-    values = table.drop("user").to_numpy()
-    users, features = np.nonzero(values)
-    return Counts.of(table["user"].to_numpy()[users], features, values[users, features])
+    table = rows.select(marks[counter].cast(pl.Float32).alias(counter.name) for counter in Counter)
+    users, firsts = np.unique(rows["user"].to_numpy(), return_index=True)
+    sums = np.add.reduceat(np.nan_to_num(table.to_numpy()), firsts)
+    # The first day that is sealed also holds everything before it.
+    times, lasts = rows["time"].to_numpy(), np.append(firsts[1:], rows.height) - 1
+    sums[:, Counter.DAYS] = (times[lasts] - times[firsts]) // np.timedelta64(1, "D") + 1
+    owners, features = np.nonzero(sums)
+    return Counts.of(users[owners], features, sums[owners, features])

@@ -13,7 +13,7 @@ Pseudonyms = Callable[[pl.Series], pl.Series]
 NO_LANGUAGE = r"^(und|zxx|mul|mis|art|q[a-t][a-z]|)$"
 """ISO 639's codes for the undetermined, and its private range, in which Twitter marks posts that
 are all links, mentions or hashtags."""
-SHORTEST_REPEAT = 20
+SHORTEST_REPEAT = 24
 """People say "thank you" many times a day."""
 
 TEXT = pl.col("text")
@@ -30,12 +30,13 @@ def hashed(
     handle = pseudonyms_of(records["author_handle"], pseudonyms)
     listed = candidates.implode()
     public = (records["pseudonym"].is_in(listed) | handle.is_in(listed)).fill_null(False)
+    found = found.sort("post", maintain_order=True)  # runs are the quickest groups
     lists = found.group_by("post").agg(terms="feature")
     spelt = found.filter(public.gather(found["post"])).group_by("post").agg(names="name")
     language = _primary(pl.col("lang"))
     wanted = pl.Series(languages, dtype=pl.String).to_frame("lang").select(language)["lang"]
-    said = TEXT.str.replace_all(rf"{LINK}|@\S+|\s", "")
-    marks = records.select(
+    said = TEXT.str.replace_all(rf"(?:{LINK}|@\S+)\s*", "").str.strip_chars()
+    marks = records.with_columns(said=said).select(
         post=pl.int_range(pl.len(), dtype=pl.UInt32),
         handle=handle,
         foreign=pl.when(~language.str.contains(NO_LANGUAGE) & bool(languages)).then(
@@ -45,7 +46,9 @@ def hashed(
         conversation=pl.any_horizontal(
             pl.col("reply_to_id", "reply_to_author", "repost_of_author").is_not_null()
         ),
-        digest=pl.when(said.str.len_chars() >= SHORTEST_REPEAT).then(hash64(said)),
+        digest=pl.when(pl.col("said").str.len_chars() >= SHORTEST_REPEAT).then(
+            hash64(pl.col("said"))
+        ),
         order=hash64(pl.col("id")),
     )
     return (

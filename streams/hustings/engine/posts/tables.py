@@ -50,10 +50,13 @@ def _rising(terms: Floats, parties: pl.Series, watched: pl.Series) -> pl.DataFra
     before, after = terms
     lift = (after + 1) / (before + 1)
     routes, columns = np.nonzero((after >= FEWEST_PEOPLE) & (lift >= LEAST_LIFT))
+    risen = _routes(routes, parties).hstack(
+        pl.DataFrame({"term": watched.gather(columns), "lift": lift[routes, columns]})
+    )
+    if risen.is_empty():
+        return risen
     return (
-        _routes(routes, parties)
-        .with_columns(term=watched.gather(columns), lift=lift[routes, columns])
-        .sort("from", "to", "lift", "term", descending=[False, False, True, False])
+        risen.sort("from", "to", "lift", "term", descending=[False, False, True, False])
         .unique(["from", "to", "term"], keep="first", maintain_order=True)
         .filter(pl.int_range(pl.len()).over("from", "to") < RISING_PER_FLOW)
     )
