@@ -6,11 +6,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedKFold
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.naive_bayes import ComplementNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Binarizer
 from sklearn.svm import LinearSVC
 
 from benchmarks.measure import SHARED, print_table
@@ -29,25 +30,37 @@ def read_posts(file: Path) -> pl.DataFrame:
     return pl.read_ndjson(file, infer_schema_length=None)
 
 
+def peers(posts: pl.DataFrame, roster: pl.DataFrame, truth: pl.DataFrame) -> pl.DataFrame:
+    """The truth, and each peer's choice. Each has the best of some fifty set-ups tried on splits
+    of the rosters. Like Hustings, they learn from bundles of a candidate's posts."""
+    reposted = pl.format("@{} rt_{}", "repost_of_author", "repost_of_author").fill_null("")
+    posts = posts.sort("id").sample(fraction=1, shuffle=True, seed=0)
+    posts = posts.select("author", text=pl.col("text") + " " + reposted)
+    joined = pl.col("text").str.join(" ")
+    said = posts.group_by("author").agg(joined)
+    asked = truth.join(said, left_on="user", right_on="author", maintain_order="left")
+    known = posts.join(roster, left_on="author", right_on="account", maintain_order="left")
+    words = CountVectorizer(token_pattern=r"[#@]?\w\w+", min_df=2)
+    words.fit(known.group_by("author").agg(joined)["text"])
+    bayes = make_pipeline(Binarizer(), ComplementNB())
+    svm = make_pipeline(
+        TfidfTransformer(sublinear_tf=True),
+        LinearSVC(C=0.3, fit_intercept=False, class_weight="balanced", random_state=0),
+    )
+    for name, peer, size in zip(MODELS, (bayes, svm), (5, 20), strict=False):
+        bundle = pl.int_range(pl.len()).over("author") // size
+        bundles = known.group_by("author", "party", bundle, maintain_order=True).agg(joined)
+        peer.fit(words.transform(bundles["text"]), bundles["party"])
+        guesses = peer.predict(words.transform(asked["text"]))
+        asked = asked.with_columns(pl.Series(name, guesses.tolist()))
+    return asked
+
+
 def predictions(
     campaign: Campaign, posts: pl.DataFrame, roster: pl.DataFrame, truth: pl.DataFrame
 ) -> pl.DataFrame:
     """The truth, each model's choice, and the default's confidences."""
-    reposted = ("rt_" + pl.col("repost_of_author")).fill_null("")
-    said = posts.group_by("author").agg(text=(pl.col("text") + " " + reposted).str.join(" "))
-    known = roster.join(said, left_on="account", right_on="author", maintain_order="left")
-    asked = truth.join(said, left_on="user", right_on="author", maintain_order="left")
-    words = r"[#@]?\w\w+"
-    peers = (
-        make_pipeline(CountVectorizer(token_pattern=words), MultinomialNB()),
-        make_pipeline(
-            TfidfVectorizer(token_pattern=words, sublinear_tf=True, min_df=2),
-            LinearSVC(class_weight="balanced", random_state=0),
-        ),
-    )
-    for name, peer in zip(MODELS, peers, strict=False):
-        guesses = peer.fit(known["text"], known["party"]).predict(asked["text"])
-        asked = asked.with_columns(pl.Series(name, guesses.tolist()))
+    asked = peers(posts, roster, truth)
     with TemporaryDirectory() as folder:
         files = Path(folder, "roster.csv"), Path(folder, "truth.csv")
         roster.write_csv(files[0])
@@ -72,7 +85,7 @@ def roster_splits(folder: Path) -> dict[str, pl.DataFrame]:
     # Everything before the start is sealed as one day, so this trains once.
     later = campaign.end.replace(year=campaign.end.year + 1)
     campaign = replace(campaign, start=later, end=later)
-    found = []
+    found: dict[str, list[pl.DataFrame]] = {title: [] for title in FILES}
     for train, test in StratifiedKFold(shuffle=True, random_state=0).split(roster, roster["party"]):
         held = posts.join(roster[test].select("party", author="account"), "author")
         held = held.sort("id").sample(fraction=1, shuffle=True, seed=0)
@@ -80,11 +93,13 @@ def roster_splits(folder: Path) -> dict[str, pl.DataFrame]:
         quiet = held.filter(copy < QUIET_COPIES).with_columns(
             author=pl.format("quiet{}{}", copy, "author"), id="q" + pl.col("id")
         )
-        truth = pl.concat([held, quiet]).select(user="author", party="party").unique().sort("user")
-        everything = pl.concat([posts, quiet.drop("party")])
-        found.append(predictions(campaign, everything, roster[train], truth))
-    both, is_quiet = pl.concat(found), pl.col("user").str.starts_with("quiet")
-    return dict(zip(FILES, (both.filter(~is_quiet), both.filter(is_quiet)), strict=True))
+        # Apart, or self-training would learn a quiet voter's posts from the one who has them all.
+        known = posts.join(held, "author", "anti")
+        for title, voters in zip(FILES, (held, quiet), strict=True):
+            truth = voters.select(user="author", party="party").unique().sort("user")
+            everything = pl.concat([known, voters.drop("party")])
+            found[title].append(predictions(campaign, everything, roster[train], truth))
+    return {title: pl.concat(folds) for title, folds in found.items()}
 
 
 def calibration_error(found: pl.DataFrame) -> str:
