@@ -4,6 +4,8 @@ A logistic model of such contests has the weights of the softmax over all partie
 1984). One set of weights serves every party, so a small party learns from the large ones.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit, softmax
 
@@ -16,7 +18,7 @@ from hustings_models.posts.trials import Trials
 FEATURES = 2 * len(VIEWS) * KINDS
 TYPICAL_POSTS = 5
 MOST_RIVALS = 5
-MOST_PASSES = 12
+MOST_PASSES, MOST_HALVINGS = 12, 10
 SETTLED = 0.004
 """The fall in mean log loss that is too small for another pass."""
 FLATTEST = 1e-3
@@ -44,9 +46,19 @@ def learn(model: Logistic, trials: Trials, seed: int) -> Logistic:
     examples = np.vstack([contests, doubts])
     targets = np.append(np.ones(len(contests)), np.full(len(doubts), 0.5))
     importances = np.append(importances, np.full(len(doubts), 4.0))
+
+    def loss(tried: Logistic) -> float:
+        margins = tried.margins(examples)[:, 0]
+        return float(importances @ (np.logaddexp(0, margins) - targets * margins))
+
+    model = min(model, Logistic.blank(FEATURES, 1), key=loss)
     for _ in range(MOST_PASSES):
-        model, gain = _pass(model, examples, targets, importances)
-        if gain < SETTLED:
+        last, least = model, loss(model)
+        step = _pass(last, examples, targets, importances).weights - last.weights
+        # Far from the best weights Newton's step overshoots, and would do so ever more.
+        tried = (replace(last, weights=last.weights + step / 2**n) for n in range(MOST_HALVINGS))
+        model = next((shorter for shorter in tried if loss(shorter) < least), last)
+        if least - loss(model) < SETTLED:
             break
     return model
 
@@ -88,14 +100,11 @@ def _doubts(contests: Floats, importances: Floats) -> Floats:
     return np.kron(np.diag(scales), pull / KINDS**0.5)
 
 
-def _pass(
-    model: Logistic, examples: Floats, targets: Floats, importances: Floats
-) -> tuple[Logistic, float]:
+def _pass(model: Logistic, examples: Floats, targets: Floats, importances: Floats) -> Logistic:
     """A gradient step on features that are whitened by the loss's curvature is Newton's step."""
     chances = expit(model.margins(examples)[:, 0])
     curved = examples * np.sqrt(importances * (chances * (1 - chances) + FLATTEST))[:, None]
     root = np.linalg.cholesky(curved.T @ curved)
     start = Logistic(root.T @ model.weights, model.intercepts)
     learnt = start.step((np.linalg.inv(root) @ examples.T).T, targets, importances)
-    gain = float(np.sum((learnt.weights - start.weights) ** 2) / 2)
-    return Logistic(np.linalg.solve(root.T, learnt.weights), model.intercepts), gain
+    return Logistic(np.linalg.solve(root.T, learnt.weights), model.intercepts)

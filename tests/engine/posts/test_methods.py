@@ -162,13 +162,15 @@ def test_activity_is_a_rate_over_the_days_that_there_have_been(towns):
     assert fourth == {"candidates": 16, "silent": 40, "all": 50}
 
 
-def test_the_model_waits_a_week_for_a_little_news(town):
+@pytest.mark.parametrize(("method", "expected"), [("best", [1] * 6 + [2]), ("paper", range(2, 9))])
+def test_a_little_news_is_learnt_weekly_or_by_the_paper_daily(towns, method, expected):
+    town = towns(method)
     town.seal(town.campaigning())
     versions = []
     for _ in range(7):
         town.seal(town.talk("Red0", "Red", 1))
         versions.append(town.lesson.version)
-    assert versions == [1, 1, 1, 1, 1, 1, 2]
+    assert versions == list(expected)
 
 
 def test_remembered_scores_equal_fresh_ones(town, towns):

@@ -1,9 +1,12 @@
 import numpy as np
+import pytest
 
 from hustings_models.counts import Counts
+from hustings_models.logistic import Logistic
 from hustings_models.posts import contest
 from hustings_models.posts.corpus import Corpus
 from hustings_models.posts.terms import TERM_BITS, Kind
+from hustings_models.posts.trials import Trials
 
 
 def corpus(parties, leaning):
@@ -20,6 +23,21 @@ def corpus(parties, leaning):
 def test_held_out_candidates_are_read_by_their_words():
     parties = np.arange(40) % 2
     assert (contest.cross_validated(corpus(parties, 0.5)).argmax(axis=1) == parties).all()
+
+
+@pytest.mark.parametrize("start", [-5, 0.05, 0.3, 5])
+def test_trust_settles_in_one_place_wherever_it_was_left(start):
+    trials, blank = (
+        Trials.none(2).refreshed(corpus(np.arange(40) % 2, 0.2), 0),
+        Logistic.blank(contest.FEATURES, 1),
+    )
+    left = Logistic(blank.weights + start, blank.intercepts)
+
+    fresh, resumed = (
+        contest.confidences(contest.learn(m, trials, 0), trials) for m in (blank, left)
+    )
+
+    assert np.abs(resumed - fresh).mean() < 0.02
 
 
 def test_no_trust_is_fitted_to_the_candidates_whom_it_reads(monkeypatch):

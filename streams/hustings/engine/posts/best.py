@@ -51,6 +51,7 @@ BestLesson = Lesson[BestLearner, BestModel]
 class Best(Method[BestLearner, BestModel]):
     types = BestLearner, BestModel, Track
     terms = staticmethod(evidence_terms)
+    patience = 1 / 3, 7
     shared = Kind.WORD, Kind.BIGRAM, Kind.PIECE
     """Most words are one candidate's alone. They add work, and nothing to the scores on rosters."""
 

@@ -27,8 +27,6 @@ from hustings_models.posts.corpus import Corpus
 from hustings_models.posts.terms import Counter, counter, counters
 from hustings_models.vocabulary import Vocabulary
 
-NEWS, MOST_DAYS_UNTRAINED = 1 / 3, 7
-"""The model is trained again when this share of the archive is new, or after so many days."""
 MOST_WATCHED_CELLS = 200_000
 """Flows times terms. With many parties, fewer terms are watched for a rise."""
 
@@ -77,6 +75,8 @@ M = TypeVar("M", bound=Model)
 class Method(ABC, Generic[L, M]):
     types: tuple[type[L], type[M], type[Track]]
     shared = Corpus.shared
+    patience = 0.0, 1
+    """The model is trained again when this share of the archive is new, or after so many days."""
 
     def __init__(self, campaign: Campaign, pseudonyms: Pseudonyms) -> None:
         self.campaign, self.settings, self.pseudonyms = campaign, campaign.posts, pseudonyms
@@ -215,9 +215,10 @@ class Method(ABC, Generic[L, M]):
         return model.profiles.select(self.party_id, "rank", term="name", weight="weight")
 
     def _due(self, learner: Learner, day: date) -> bool:
-        grown = learner.unread >= NEWS * learner.archive.posts.height
-        aged = day.toordinal() - learner.trained >= MOST_DAYS_UNTRAINED or day == self.campaign.end
-        return grown or (aged and learner.unread > 0)
+        news, days = self.patience
+        grown = learner.unread >= news * learner.archive.posts.height
+        aged = day.toordinal() - learner.trained >= days or day == self.campaign.end
+        return learner.unread > 0 and (grown or aged)
 
     def _rates(self, history: History, window: Counts) -> Floats:
         """Interactions a day, over the window's days from the start, when a feed may begin."""
