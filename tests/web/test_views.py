@@ -80,6 +80,18 @@ def test_an_alert_that_the_shares_do_not_bear_out_is_not_the_headline(made_up):
     assert overview.headline.endswith("no clear change since 20 October")
 
 
+def test_a_change_must_exceed_the_doubt_of_both_its_days(made_up):
+    # The gain of 3 is beyond today's margin of 2.9, but not with last week's of 1 as well.
+    headline = view("overview", with_intervals(made_up(days=21), 0.029)).headline
+    assert headline.endswith("no clear change in a week")
+
+
+def test_the_papers_head_count_is_of_accounts_with_a_clear_party(made_up):
+    results = made_up()
+    results.summary["settings"]["method"] = "paper"
+    assert block("posts", "groups", results).whom.startswith("1,234 accounts with a clear party")
+
+
 def test_posts_alone_are_not_passed_off_as_the_electorate(made_up):
     assert view("overview", made_up(sources=("posts",))).headline.startswith("In social posts, ")
 

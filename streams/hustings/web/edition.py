@@ -132,7 +132,8 @@ class Edition:
         if source == "visits":
             return f"{users:,} panelists online on {day}"
         days = "on" if self.window_days == 1 else f"in the {self.window_days} days to"
-        return f"{users:,} accounts that posted {days} {day}"
+        which = "that posted" if self.settings["method"] == "best" else "with a clear party"
+        return f"{users:,} accounts {which} {days} {day}"
 
 
 def as_day(day: date | str) -> date:

@@ -27,7 +27,7 @@ def flows(parties: list[str]) -> Spec:
 
     across = axis("to", orient="top", labelAngle=0 if len(parties) < 6 else -45)
     shade = number("users", range=GREYS, zero=True) | {"legend": None}
-    ink = {"condition": {"test": "datum.users > datum.most * 0.65", "value": "white"}, "value": INK}
+    ink = {"condition": {"test": "datum.users > datum.most / 2", "value": "white"}, "value": INK}
     return {
         "height": {"step": 44 if len(parties) < 6 else 30},
         "transform": [{"joinaggregate": [{"op": "max", "field": "users", "as": "most"}]}],

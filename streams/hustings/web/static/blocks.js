@@ -101,9 +101,11 @@ const BLOCKS = {
       const lines = [value, ...details].map((text) => element("dd", {}, text));
       return tinted(element("div", {}, element("dt", {}, label), ...lines), colour);
     };
-    const long = ({ value, details }) => value.length > 6 || details.some((text) => text.length > 15);
-    const pairs = items.length === 4 || items.some(long);
-    const list = element("dl", { className: pairs ? "pairs" : "" }, ...items.map(stat));
+    const long = items.some(({ value }) => value.length > 6);
+    const wordy = items.some(({ details }) => details.some((text) => text.length > 15));
+    const list = element("dl", {}, ...items.map(stat));
+    list.classList.toggle("long", long);
+    list.classList.toggle("pairs", long || wordy || items.length === 4);
     return element("section", { className: "stats" }, list, whom && element("p", { className: "key" }, whom));
   },
 

@@ -43,10 +43,12 @@ def overview(edition: Edition) -> View:
 
 
 def _standings(estimates: pl.DataFrame, base: date) -> pl.DataFrame:
-    """The last day, leader first, with each party's `change` since `base`."""
-    before = estimates.filter(day=base).select("party", before="share")
+    """The last day, leader first, with each party's `change` since `base`, and its `margin`."""
+    share, low, high = map(pl.col, ("share", "low", "high"))
+    before = estimates.filter(day=base).select("party", before=share, doubt=high - share)
     today = last_day(estimates).join(before, "party", "left")
-    changed = today.with_columns(change=pl.col("share") - pl.col("before"))
+    margin = ((share - low) ** 2 + pl.col("doubt") ** 2).sqrt()
+    changed = today.with_columns(change=share - pl.col("before"), margin=margin)
     return changed.sort("share", "party", descending=[True, False])
 
 
@@ -61,9 +63,9 @@ def _recent_shift(edition: Edition, estimates: pl.DataFrame) -> dict[str, Any] |
 def _change(
     edition: Edition, today: pl.DataFrame, shift: dict[str, Any] | None, period: str
 ) -> str:
-    """A gain is named if it is larger than its interval, or bears out an alert."""
+    """A gain is named if it is larger than its margin, or bears out an alert."""
     moved, change = today.drop_nulls("change").sort("change", descending=True), pl.col("change")
-    clear = change > pl.col("share") - pl.col("low")
+    clear = change > pl.col("margin")
     if shift:
         clear |= (pl.col("party") == edition.parties[shift["party"]]) & (change >= shift["low"])
     if len(gains := moved.filter(clear, change.round(3) > 0)):

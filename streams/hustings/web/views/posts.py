@@ -43,18 +43,19 @@ def _groups(edition: Edition) -> Iterator[Block]:
         else f"Fewer than 10 accounts are {group} ({rule}), so they are not shown."
         for group, rule in rules.items()
     ]
+    whom = edition.whom("posts", today["day"][0])
     if best:
+        whom = f"Of {whom}, the {counts['all']:,} with a clear party"
         key.append(
             "The Overview's shares differ: they also count accounts whose party is unclear, "
             "and correct for the model's mistakes."
         )
     shown = {group: GROUPS[group] for group in counts}
     sizes = "".join(f"; {counts[group]:,} are {group}" for group in rules if group in counts)
-    whom = edition.whom("posts", today["day"][0])
     yield Figure(
         "groups",
         "Active and silent accounts",
-        f"Of {whom}, the {counts['all']:,} with a clear party{sizes}",
+        whom + sizes,
         today,
         bars.paired("party", "share", ".0%", "group", shown, len(today)),
         shown,
