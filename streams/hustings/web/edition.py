@@ -120,15 +120,19 @@ class Edition:
     def window_days(self) -> int:
         return int(self.settings["posts"]["window_days"])
 
+    @cached_property
+    def _counts(self) -> list[tuple[str, date, int]]:
+        return self.national.select("source", "day", "users").drop_nulls().rows()
+
     def whom(self, source: str, by: date = date.max) -> str:
         """The head count on the source's last day. It says which day, for counts differ by day."""
         if source == "combined":
             parts = [self.whom(name, by) for name in self.sources if name in PEOPLE]
             return f"The polls, with {' and '.join(parts)}" if parts else "The polls"
-        counted = self.national.filter(pl.col("day") <= by, source=source).drop_nulls("users")
-        if counted.is_empty():
+        counts = [(day, users) for name, day, users in self._counts if name == source and day <= by]
+        if not counts:
             return f"too few {PEOPLE[source]} to count"
-        users, day = counted["users"][-1], spell(counted["day"][-1])
+        day, users = spell(counts[-1][0]), counts[-1][1]
         if source == "visits":
             return f"{users:,} panelists online on {day}"
         days = "on" if self.window_days == 1 else f"in the {self.window_days} days to"

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+import numpy as np
 import polars as pl
 
 from hustings.web.edition import Edition, as_day
@@ -32,13 +33,12 @@ def span(edition: Edition) -> tuple[date, date]:
 
 def reach(rows: pl.DataFrame) -> tuple[float, float]:
     """Every line and poll, and all but the widest bands: those of a thin start dwarf the rest."""
-    share, low, high = map(pl.col, ("share", "low", "high"))
-    last = pl.col("day") == pl.col("day").filter(low.is_not_null()).max()
-    bottom, top = rows.select(
-        bottom=pl.min_horizontal(share.min(), low.quantile(0.02, "lower"), low.filter(last).min()),
-        top=pl.max_horizontal(share.max(), high.quantile(0.98, "higher"), high.filter(last).max()),
-    ).row(0)
-    return bottom, top
+    share, low, high = (rows[name].drop_nulls().to_numpy() for name in ("share", "low", "high"))
+    last = -rows["party"].drop_nulls().n_unique()
+    return (
+        float(min(share.min(), np.quantile(low, 0.02), low[last:].min())),
+        float(max(share.max(), np.quantile(high, 0.98), high[last:].max())),
+    )
 
 
 def with_events(edition: Edition, rows: pl.DataFrame) -> pl.DataFrame:
