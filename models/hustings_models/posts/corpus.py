@@ -45,8 +45,10 @@ class Corpus:
     def vocabulary(self) -> Vocabulary:
         features, spread = np.unique(self._documents.indices, return_counts=True)
         kept = self.worth_keeping(features, spread)
-        widest = np.argsort(-spread[kept], kind="stable")[: MOST_WEIGHTS // self.party_count]
-        terms = np.append(features[kept][widest], self.handles)
+        terms, most = features[kept], MOST_WEIGHTS // self.party_count
+        if len(terms) > most:
+            terms = terms[np.argsort(-spread[kept], kind="stable")[:most]]
+        terms = np.append(terms, self.handles)
         return Vocabulary(np.unique(terms, return_counts=True)[0])  # without counts it is slower
 
     @cached_property

@@ -116,5 +116,6 @@ def _ratio(above: Floats, below: Floats) -> Floats:
 
 
 def _entropy(labels: Ints | Mask) -> float:
-    shares = np.unique(labels, return_counts=True)[1] / len(labels)
+    counts = np.bincount(labels)
+    shares = counts[counts > 0] / len(labels)
     return float(-shares @ np.log2(shares))

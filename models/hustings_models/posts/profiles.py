@@ -13,27 +13,32 @@ def importances(documents: Sparse, members: Mask) -> Floats:
 
     `documents` is candidates by terms, and `members` candidates by parties.
     """
-    belongs = members.astype(float)
-    party_counts, party_spread = documents.T @ belongs, documents.sign().T @ belongs
-    counts, spread = party_counts.sum(axis=1), party_spread.sum(axis=1)
-    everyone, sizes = max(belongs.sum(), 1), np.maximum(belongs.sum(axis=0), 1)
+    belongs = members.T.astype(np.float32)  # sums over terms are quickest with a row for a party
+    party_counts, party_spread = (
+        np.ascontiguousarray(belongs @ uses, float) for uses in (documents, documents.sign())
+    )
+    counts, spread = party_counts.sum(axis=0), party_spread.sum(axis=0)
 
-    election = _unit((counts / everyone) * (spread / everyone))[:, None]
-    idf = np.log(everyone / np.maximum(spread, 1))[:, None]
-    weights = _unit(party_counts * (party_spread / sizes) * idf)
+    # The paper averages over candidates, which the scaling to unit sums undoes.
+    election = _unit(counts * spread)
+    idf = np.log(max(members.sum(), 1) / np.maximum(spread, 1))
+    weights = _unit(party_counts * party_spread * idf)
     party = _unit((1 - SMOOTHING) * weights + SMOOTHING * election)
     ratio = np.divide(party, election, out=np.ones_like(party), where=election > 0)
-    return np.asarray(party * np.log(ratio))
+    return np.asarray(party * np.log(ratio)).T
 
 
 def profile(importance: Floats, bigrams: Mask, markers: Ints) -> Ints:
     """A party's terms, best first: its top bigrams, and its hashtags, handles and leaders."""
     eligible = np.flatnonzero(bigrams & (importance > 1e-12))
+    if len(eligible) > TOP_BIGRAMS:
+        least = np.partition(importance[eligible], -TOP_BIGRAMS)[-TOP_BIGRAMS]
+        eligible = eligible[importance[eligible] >= least]
     top = eligible[np.argsort(-importance[eligible], kind="stable")[:TOP_BIGRAMS]]
     terms = np.union1d(top, markers)
     return terms[np.argsort(-importance[terms], kind="stable")]
 
 
 def _unit(weights: Floats) -> Floats:
-    total = weights.sum(axis=0)
+    total = weights.sum(axis=-1, keepdims=True)
     return np.asarray(weights / np.where(total > 0, total, 1))

@@ -22,6 +22,8 @@ def sample(rows: pl.DataFrame) -> pl.DataFrame:
 
 def joined(crowd: Counts, rows: pl.DataFrame) -> Counts:
     """The crowd with a day's sample. Someone who has said enough is not heard further."""
+    if len(crowd) == MOST_USERS:
+        rows = rows.filter(pl.col("user") <= crowd.users[-1])
     if rows.is_empty():
         return crowd
     users = rows["user"].to_numpy()

@@ -41,16 +41,18 @@ def markers_of(parties: Sequence[Party]) -> pl.DataFrame:
 def profiles_of(corpus: Corpus, candidates: Mask, markers: pl.DataFrame) -> pl.DataFrame:
     """`party, rank, feature, weight`. A marker that is no more a party's than anyone's weighs 0."""
     members = (corpus.parties[:, None] == np.arange(corpus.party_count)) & candidates[:, None]
-    terms = np.union1d(corpus.vocabulary.features, markers["feature"].to_numpy())
-    known = np.searchsorted(terms, corpus.vocabulary.features)
-    importance = np.zeros((len(terms), corpus.party_count))
-    importance[known] = importances(corpus.documents, members).clip(0)
+    known, marks = corpus.vocabulary, np.unique(markers["feature"].to_numpy())
+    unused = marks[known.find(marks) < 0]
+    places = np.searchsorted(known.features, unused)
+    terms = np.insert(known.features, places, unused)
+    importance = np.insert(importances(corpus.documents, members).T, places, 0, axis=1).clip(0)
     handles, owners = corpus.handles_of(candidates)
-    profiles = []
-    for party, weights in enumerate(importance.T):
-        marked = np.searchsorted(terms, markers.filter(party=party)["feature"].to_numpy())
-        own = np.append(marked, known[handles[owners == party]])
-        best = profile(weights, kinds(terms) == Kind.BIGRAM, own)
+    bigrams, profiles = kinds(terms) == Kind.BIGRAM, []
+    for party, weights in enumerate(importance):
+        own = np.append(
+            markers.filter(party=party)["feature"], known.features[handles[owners == party]]
+        )
+        best = profile(weights, bigrams, np.searchsorted(terms, own))
         ranks = np.arange(1, len(best) + 1)
         table = {"rank": ranks, "feature": terms[best], "weight": weights[best]}
         profiles.append(pl.DataFrame({"party": np.full(len(best), party), **table}))

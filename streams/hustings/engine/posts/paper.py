@@ -117,6 +117,8 @@ class Paper(Method[Learner, PaperModel]):
     def stats(self, counts: Counts, roster: pl.DataFrame) -> Floats:
         """Users by parties by `Stat`."""
         stats = features.stats_of(counts.matrix, self.parties)
+        if self.follows.is_empty():
+            return stats
         users = pl.DataFrame({"user": counts.users}).with_row_index()
         followed = self.follows.join(users, "user").join(
             roster.select("party", account="user"), "account"
