@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from hustings.engine.posts import archive, counting, crowd, spelling, validation
-from hustings.engine.posts.method import Learner, Material, Method, Model, Track
+from hustings.engine.posts.method import Method
+from hustings.engine.posts.model import Learner, Material, Model, Track
 from hustings.engine.posts.terms import evidence_terms
 from hustings.engine.source import Known, Lesson, Review
 from hustings_models.arrays import Floats, Tally, Users

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, date, datetime
-from functools import cached_property, partial
+from functools import partial
 from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -16,6 +16,7 @@ from hustings.engine.election import election
 from hustings.engine.memo import Memo
 from hustings.engine.posts import archive, lists, spelling, tables
 from hustings.engine.posts.archive import Archive
+from hustings.engine.posts.model import Learner, Material, Model, Track
 from hustings.engine.posts.organisations import organisation
 from hustings.engine.posts.rows import Pseudonyms, hashed
 from hustings.engine.source import Estimate, Known, Lesson
@@ -29,44 +30,6 @@ from hustings_models.vocabulary import Vocabulary
 
 MOST_WATCHED_CELLS = 200_000
 """Flows times terms. With many parties, fewer terms are watched for a rise."""
-
-
-@dataclass(frozen=True)
-class Learner:
-    archive: Archive
-    names: pl.DataFrame = field(default_factory=spelling.NAMES.to_frame)
-    unread: int = 0
-    """The posts that have come since the day, an ordinal, on which the model was `trained`."""
-    trained: int = 0
-
-
-@dataclass(frozen=True)
-class Material:
-    """What a training reads."""
-
-    posts: pl.DataFrame
-    roster: pl.DataFrame
-    corpus: Corpus
-    names: pl.DataFrame
-
-
-@dataclass(frozen=True)
-class Model:
-    roster: pl.DataFrame
-    """`user, account, party` for each pseudonym of a candidate."""
-    profiles: pl.DataFrame
-    """`party, rank, feature, name, weight`: each party's most telling terms."""
-
-    @cached_property
-    def leanings(self) -> pl.DataFrame:
-        ranked = self.profiles.sort("rank", "party").select("feature", "name", "party")
-        return ranked.unique("feature", keep="first", maintain_order=True)
-
-
-@dataclass(frozen=True)
-class Track:
-    """A day's shares come from its own window, and need nothing of the days before."""
-
 
 L = TypeVar("L", bound=Learner)
 M = TypeVar("M", bound=Model)
@@ -89,6 +52,7 @@ class Method(ABC, Generic[L, M]):
         self.before_polls = pl.col("time") < opening if opening else pl.lit(True)
         self.stands: Mask = np.vstack([election(campaign).stands, np.ones(self.parties, bool)])
         self._days, self._windows = Memo[Scores](), Memo[Scores]()
+        self._removals = Memo[Ints]()
 
     @staticmethod
     @abstractmethod
@@ -145,6 +109,7 @@ class Method(ABC, Generic[L, M]):
         return Lesson(learner, model, last.version + bool(model))
 
     def heard(self, learner: L, sample: pl.DataFrame, known: Known) -> L:
+        """The learner with a day's sample, which waits for the next training."""
         grown = learner.archive + Archive.of(sample)
         return replace(learner, archive=grown, unread=learner.unread + sample.height)
 
@@ -230,10 +195,13 @@ class Method(ABC, Generic[L, M]):
         return rates
 
     def _reasons(self, model: M, total: Counts) -> Ints:
-        listed = model.roster["user"].to_numpy(), self.kept, self.excluded
-        candidate, kept, excluded = (np.isin(total.users, users) for users in listed)
-        sums = counters(total.matrix)
-        return cleaning.reasons(sums, candidate, kept, excluded, self.settings.organisation_above)
+        def find() -> Ints:
+            listed = model.roster["user"].to_numpy(), self.kept, self.excluded
+            candidate, kept, excluded = (np.isin(total.users, users) for users in listed)
+            sums, above = counters(total.matrix), self.settings.organisation_above
+            return cleaning.reasons(sums, candidate, kept, excluded, above)
+
+        return self._removals.recall(model, [total], find)
 
     def _scores(self, model: M, counts: Counts) -> Scores:
         counts = _interacting(counts)

@@ -15,7 +15,8 @@ from hustings.engine.posts.interactions import (
     profiles_of,
     replies_in,
 )
-from hustings.engine.posts.method import Learner, Material, Method, Model, Track
+from hustings.engine.posts.method import Method
+from hustings.engine.posts.model import Learner, Material, Model, Track
 from hustings.engine.posts.opinions import Lexicon
 from hustings.engine.posts.rows import Pseudonyms, pseudonyms_of
 from hustings.engine.posts.terms import profile_terms
