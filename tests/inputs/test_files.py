@@ -13,6 +13,7 @@ import zstandard
 from hustings.errors import InputError
 from hustings.inputs import decode_events, read_table
 from hustings.inputs.files import LONGEST_LINE_BYTES
+from hustings.inputs.messages import nesting
 
 HEADER, ROW = "user,time,url\n", "007,2024-10-01 14:00:00,https://a.org/x\n"
 PLAIN = HEADER + ROW + ROW.replace("007", "Zoë")
@@ -149,7 +150,8 @@ def test_the_files_that_a_folder_passes_over_are_reported(read, write):
 
 
 @pytest.mark.parametrize("text", ["x", "]" * 600, "[" * 600, '"[', "\\", '\\"]'])
-def test_json_may_be_nested_512_deep_whatever_its_strings_hold(read, text):
+def test_json_may_be_nested_512_deep_whatever_its_strings_hold(read, monkeypatch, text):
+    monkeypatch.setattr(nesting, "SLICE_BYTES", 100)
     post = '{"author":"a","created_at":"2024-10-01T12:00:00Z","text":%s,"a":{},"b":%s}'
     got = read("posts", [post % (json.dumps(text), "[" * n + "]" * n) for n in (511, 512)])
     assert got.records["text"].to_list() == [text]

@@ -1,6 +1,7 @@
 """A ceiling on the depth of JSON that is the same on every Python and at any depth of its stack."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hustings.inputs.ledger import Refused
 
@@ -8,27 +9,34 @@ DEEPEST = 512
 QUOTE, BACKSLASH, OPEN, CLOSE = b'"\\{}'
 CURLY = ord("{") - ord("[")
 """The one bit in which a curly bracket differs from a square one."""
+SLICE_BYTES = 1 << 20
+"""Positions take many times the memory of the text."""
 
 
 def require_shallow(value: bytes) -> None:
     if len(value) <= DEEPEST:
         return
-    data = np.frombuffer(value, np.uint8)
-    opens = (data | CURLY) == OPEN
+    curled = np.frombuffer(value, np.uint8) | CURLY
+    opens = curled == OPEN
     if np.count_nonzero(opens) <= DEEPEST:
         return
-    brackets = np.flatnonzero(opens | ((data | CURLY) == CLOSE))
-    outside_strings = brackets[_string_ends(value).searchsorted(brackets) & 1 == 0]
-    if (opens[outside_strings].view(np.int8) * 2 - 1).cumsum().max(initial=0) > DEEPEST:
-        raise Refused("nested too deeply", f"over {DEEPEST} levels")
+    is_bracket, is_quote = opens | (curled == CLOSE), _unescaped_quotes(value)
+    depth = quotes_before = 0
+    for start in range(0, len(value), SLICE_BYTES):
+        part = slice(start, start + SLICE_BYTES)
+        brackets, quotes = np.flatnonzero(is_bracket[part]), np.flatnonzero(is_quote[part])
+        outside_strings = brackets[(quotes_before + quotes.searchsorted(brackets)) & 1 == 0]
+        steps = np.where(opens[part][outside_strings], 1, -1)
+        if depth + steps.cumsum().max(initial=0) > DEEPEST:
+            raise Refused("nested too deeply", f"over {DEEPEST} levels")
+        depth, quotes_before = depth + int(steps.sum()), quotes_before + len(quotes)
 
 
-def _string_ends(value: bytes) -> np.ndarray:
-    """Where the quotes are that are not escaped."""
+def _unescaped_quotes(value: bytes) -> NDArray[np.bool_]:
     data = np.frombuffer(value, np.uint8)
-    quotes = np.flatnonzero(data == QUOTE)
-    escaped = data[quotes - 1] == BACKSLASH
-    if (data[quotes[escaped] - 2] == BACKSLASH).any():  # the backslash may be escaped itself
-        data = np.frombuffer(value.replace(b"\\\\", b"  "), np.uint8)
-        escaped = data[quotes - 1] == BACKSLASH
-    return np.compress(~escaped, quotes)
+    quotes: NDArray[np.bool_] = data == QUOTE
+    slashes = data == BACKSLASH
+    if (slashes[:-2] & slashes[1:-1] & quotes[2:]).any():  # a backslash may be escaped itself
+        slashes = np.frombuffer(value.replace(b"\\\\", b"  "), np.uint8) == BACKSLASH
+    quotes[1:] &= ~slashes[:-1]
+    return quotes
