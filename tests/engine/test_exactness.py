@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from polars.testing import assert_frame_equal
 
-from hustings.engine import blocks
+from hustings.engine import blocks, fold
 from hustings.engine.erase import erase
 from hustings.engine.open_days import OpenDays, open_sums, provisional
 from hustings.engine.pseudonyms import TIME_COLUMN
@@ -96,12 +96,13 @@ def test_batches_partitions_order_copies_and_crashes_change_nothing(
 
 
 @pytest.mark.parametrize(("source", "method"), CASES)
-def test_small_blocks_and_a_crash_between_two_of_them_change_nothing(
+def test_small_slices_and_blocks_and_a_crash_between_two_blocks_change_nothing(
     case, spill, source, method, monkeypatch
 ):
     campaign, records, expected = case(source, method)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 30_000)
     monkeypatch.setattr(blocks, "RESIDENT_BYTES", 40_000)
+    monkeypatch.setattr(fold, "SLICE_ROWS", len(records) // 12)
     rig, write, writes = Rig(campaign, source, spill), blocks.Blocks.write, count()
 
     def write_and_crash(*arguments):

@@ -1,7 +1,9 @@
 """Settles a day's rows, so that their order of arrival cannot matter, and counts them."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import date
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,34 @@ from hustings.engine.ledger import Ledger
 from hustings.engine.stream import Stream
 from hustings_models.counts import NO_REGION, Counts
 
+NOBODY = 0
+"""Deletions are filed under this user."""
+SLICE_ROWS, MOST_SLICES = 250_000, 32
+"""Sorting and counting take several times the rows' own memory, so a large day goes in slices."""
 
-def settle(rows: pl.DataFrame) -> tuple[pl.DataFrame, Ledger]:
+
+@dataclass(frozen=True)
+class Slice:
+    """The settled rows of those whose pseudonyms leave `residue` when divided by `modulus`."""
+
+    residue: int
+    modulus: int
+    rows: pl.DataFrame
+    ledger: Ledger
+
+
+def settle(stream: Stream, shard: int, rows: pl.DataFrame) -> Iterator[Slice]:
+    slices = min(ceil(len(rows) / SLICE_ROWS), MOST_SLICES)
+    if slices <= 1:
+        yield Slice(shard, stream.shards, *_settled(rows))
+        return
+    modulus = slices * stream.shards
+    residues, notices = rows["user"] % modulus, rows["user"] == NOBODY
+    for residue in range(shard, modulus, stream.shards):
+        yield Slice(residue, modulus, *_settled(rows.filter(notices | (residues == residue))))
+
+
+def _settled(rows: pl.DataFrame) -> tuple[pl.DataFrame, Ledger]:
     """Drop copies, earlier versions and deleted posts. The ledger takes them back."""
     deleted = None
     if "deletes" in rows.columns:
@@ -44,11 +72,16 @@ def _without_copies(rows: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([rows.filter(~contested), winners]).sort("user", "time", "event")
 
 
-def fold(stream: Stream, shard: int, rows: pl.DataFrame, model: Any, day: date) -> Counts:
-    """A shard's counts for a day, from its settled rows."""
-    counts = stream.source.count(rows, model, day)
-    counts = counts.where(counts.users % stream.shards == shard).without(stream.forgotten())
-    latest = rows.group_by("user").agg(
+def fold(stream: Stream, slices: Iterable[Slice], model: Any, day: date) -> Counts:
+    """A shard's counts for a day."""
+    counts = sum((_counted(stream, part, model, day) for part in slices), Counts.empty())
+    return counts.without(stream.forgotten())
+
+
+def _counted(stream: Stream, part: Slice, model: Any, day: date) -> Counts:
+    counts = stream.source.count(part.rows, model, day)
+    counts = counts.where(counts.users % part.modulus == part.residue)
+    latest = part.rows.group_by("user").agg(
         pl.col("region").filter(pl.col("region") != NO_REGION).last(),
         pl.col("weight").drop_nulls().last(),
     )

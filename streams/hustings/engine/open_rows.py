@@ -10,7 +10,7 @@ import polars as pl
 
 from hustings.engine.calendar import DAY
 from hustings.engine.count import day_of
-from hustings.engine.fold import fold, settle
+from hustings.engine.fold import NOBODY, fold, settle
 from hustings.engine.state import Progress
 from hustings.engine.stream import Stream
 from hustings_models.arrays import Users
@@ -18,9 +18,8 @@ from hustings_models.counts import Counts
 
 DAYS_SHOWN = 2
 """Two days are open during the grace period."""
-MOST_FRAMES = 16
-NOBODY = np.uint64(0)
-"""Deletions are filed under this user."""
+SMALL_ROWS, MOST_SMALL = 10_000, 8
+"""Many small frames are slow to go through, so they are merged."""
 
 
 @dataclass
@@ -67,8 +66,9 @@ class OpenRows:
         if merged > copy.merged:
             new = store.items(slot, f"rows:{key}", pl.DataFrame, copy.merged)
             copy.merged, copy.rows, copy.loose = copy.merged + len(new), copy.rows + new, []
-            if len(copy.rows) > MOST_FRAMES:
-                copy.rows = [pl.concat(copy.rows).rechunk()]
+            if len(small := [rows for rows in copy.rows if len(rows) < SMALL_ROWS]) > MOST_SMALL:
+                large = [rows for rows in copy.rows if len(rows) >= SMALL_ROWS]
+                copy.rows = [*large, pl.concat(small).rechunk()]
         if loose > len(copy.loose):
             frames = store.items(slot, f"loose:{key}", pl.DataFrame, len(copy.loose))
             copy.loose += frames
@@ -77,8 +77,10 @@ class OpenRows:
 
     def _recount(self, old: Counts, rows: pl.DataFrame, users: Users, day: date) -> Counts:
         if len(others := old.without(users)):
-            rows = rows.filter(pl.col("user").is_in(pl.Series(np.append(users, NOBODY)).implode()))
-        counts = fold(self._stream, self._shard, settle(rows)[0], self._stream.served().model, day)
+            user = pl.col("user")
+            rows = rows.filter(user.is_in(pl.Series(users).implode()) | (user == NOBODY))
+        stream = self._stream
+        counts = fold(stream, settle(stream, self._shard, rows), stream.served().model, day)
         return others + counts.only(users)
 
 

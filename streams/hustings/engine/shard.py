@@ -10,7 +10,7 @@ import polars as pl
 from hustings.engine import shifts
 from hustings.engine.blocks import Blocks
 from hustings.engine.calendar import DAY
-from hustings.engine.fold import fold, settle
+from hustings.engine.fold import Slice, fold, settle
 from hustings.engine.ledger import Ledger
 from hustings.engine.rows import closed_rows, no_rows
 from hustings.engine.state import Broken, Mark, Sums
@@ -25,7 +25,7 @@ class Shard:
         self.lease = stream.store.claim(stream.shard_slot(number))
         self.mark = stream.mark(number)
         self.blocks = Blocks(stream, number, self.lease)
-        self._settled: tuple[pl.DataFrame, Ledger] | None = None
+        self._settled: list[Slice] = []
 
     @cached_property
     def no_rows(self) -> pl.DataFrame:
@@ -61,8 +61,8 @@ class Shard:
 
     def _sample(self, day: date) -> None:
         stream = self.stream
-        rows, _ = self._settled = self._settle(day)
-        sample = stream.source.sample(rows, stream.served().model, stream.known(day))
+        self._settled, model, known = self._settle(day), stream.served().model, stream.known(day)
+        sample = pl.concat(stream.source.sample(part.rows, model, known) for part in self._settled)
         self.mark = replace(self.mark, sampled=day)
         stream.store.commit(self.lease, Change({"mark": self.mark, "sample": sample}))
 
@@ -83,8 +83,9 @@ class Shard:
         self.stream.store.commit(self.lease, change)
 
     def _counts(self, day: date, model: Any) -> tuple[Counts, Ledger]:
-        (rows, ledger), self._settled = self._settled or self._settle(day), None
-        return fold(self.stream, self.number, rows, model, day), ledger
+        slices, self._settled = self._settled or self._settle(day), []
+        return fold(self.stream, slices, model, day), sum((s.ledger for s in slices), Ledger())
 
-    def _settle(self, day: date) -> tuple[pl.DataFrame, Ledger]:
-        return settle(pl.concat(closed_rows(self.stream, self.number, day) or [self.no_rows]))
+    def _settle(self, day: date) -> list[Slice]:
+        rows = pl.concat(closed_rows(self.stream, self.number, day) or [self.no_rows])
+        return list(settle(self.stream, self.number, rows))
