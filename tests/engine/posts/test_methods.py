@@ -82,6 +82,15 @@ def test_only_the_rosters_words_are_kept_and_no_private_handle_is_shown(town):
     assert "#votered" in shown and "@pat_private" not in shown
 
 
+def test_a_private_word_does_not_ride_along_in_a_buffer_of_public_ones(town):
+    """Polars keeps strings of over twelve bytes in buffers that a filter does not copy."""
+    public = [town.post("Red0", f"@a_public_long_handle{n}") for n in range(20)]
+
+    stored = encode(town.rows([*public, town.post("jo", "@a_private_long_handle")]))
+
+    assert b"a_public_long_handle" in stored and b"a_private_long_handle" not in stored
+
+
 def test_forgetting_leaves_no_pseudonym_behind(town):
     reply = town.post("Red0", "thank you", reply_to_author="jo")
     town.seal([*town.campaigning(), reply, *town.talk("jo", "Red")])
