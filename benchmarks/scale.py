@@ -12,8 +12,6 @@ from benchmarks.measure import FILES, Run, hustings, print_table, run, simulated
 DAYS = 56
 PANELISTS, SITES, VISITS_PER_DAY = 120_000, 380_000, 15
 """Those of the browsing paper, which make just over 100 million visits."""
-PARTITIONS = 24
-"""Six shards: a seal's working memory is that of one shard."""
 POSTING_USERS, POSTS_PER_DAY = 1_000_000, 0.06
 HEADER = "Backtest", "Events", "Seconds", "CPU seconds", "Peak MB", "Events a second"
 
@@ -75,7 +73,7 @@ def live(size: float) -> None:
     folder = panel(size)
     campaign, command = load_campaign(folder), hustings("worker", folder)
     with rig() as servers, ThreadPoolExecutor() as threads:
-        publishing = threads.submit(publish, folder, "visits", PARTITIONS)
+        publishing = threads.submit(publish, folder, "visits")
         with Process(command) as worker:
             stream = stream_of(worker, campaign, "visits")
             nearly = campaign.end - timedelta(7)
