@@ -1,7 +1,7 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag hustings:0.1.0 .
 FROM python:3.13-slim AS build
 WORKDIR /source
-COPY LICENSE README.md constraints.txt pyproject.toml ./
+COPY LICENSE README.md constraints.txt hatch_build.py pyproject.toml ./
 COPY models models
 COPY streams streams
 RUN python -m venv /opt/hustings \

@@ -100,6 +100,13 @@ def test_every_module_finds_its_imports(hustings, tmp_path):
     assert all(file.startswith(str(hustings.parents[1])) for file in files)
 
 
+def test_the_chart_library_is_bundled_already(hustings, tmp_path):
+    script = "from hustings.web.vega import vega_script; print('vegaEmbed' in vega_script())"
+    python = hustings.with_name("python")
+    assert run(python, "-c", script, cwd=tmp_path, XDG_CACHE_HOME=str(tmp_path)).strip() == "True"
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_demo_estimates_from_both_sources(hustings, tmp_path):
     run(hustings, "demo", "--no-serve", "--out", "demo", cwd=tmp_path)
     [estimates] = tmp_path.rglob("estimates.csv")
