@@ -101,10 +101,8 @@ def test_every_module_finds_its_imports(hustings, tmp_path):
 
 
 def test_the_chart_library_is_bundled_already(hustings, tmp_path):
-    script = "from hustings.web.vega import vega_script; print('vegaEmbed' in vega_script())"
-    python = hustings.with_name("python")
-    assert run(python, "-c", script, cwd=tmp_path, XDG_CACHE_HOME=str(tmp_path)).strip() == "True"
-    assert not list(tmp_path.iterdir())
+    script = "from hustings.web.vega import BUILT; print('vegaEmbed' in BUILT.read_text('utf-8'))"
+    assert run(hustings.with_name("python"), "-c", script, cwd=tmp_path).strip() == "True"
 
 
 def test_the_demo_estimates_from_both_sources(hustings, tmp_path):

@@ -4,7 +4,7 @@ from hustings.campaign import Region
 from hustings.errors import InputError
 from hustings.inputs import load_campaign, read_results, read_roster, read_truth
 from hustings.inputs.lists import read_regions
-from hustings.inputs.roster_ids import save_ids
+from hustings.inputs.lists.roster_ids import save_ids
 
 
 def test_a_roster_as_people_type_it(campaign, write):

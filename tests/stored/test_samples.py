@@ -21,7 +21,7 @@ from hustings.live.run import Run
 from hustings.results.backtest import replay
 from hustings.results.folder import read_folder
 from hustings.results.gather import gather
-from hustings.results.people import explain_kept
+from hustings.results.kept import explain_kept
 from hustings.web.report import write_report
 from services import Redis
 from tests.stored.record import KEY, VERSIONS

@@ -22,11 +22,10 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Show one user's confidences, and the evidence for them."""
-    from hustings.results.folder import is_output, require_known_users
-    from hustings.results.people import explain_kept
+    from hustings.results.folder import is_output
+    from hustings.results.kept import explain_kept
 
     if is_output(path):
-        require_known_users(path)
         answer = explain_kept(path, user)
     else:
         from hustings.inputs import load_campaign

@@ -21,6 +21,7 @@ from hustings.live.topics import Layout
 from hustings.results.gather import settings
 from hustings.store import Change, codec, rewrite
 from hustings.store.redis import RedisStore, connect
+from hustings.versions import Stamp, require_known
 
 LONGEST_ALONE_S = 60
 FREE_SETTINGS = "alerts", "events", "map", "keep_days", "roster", "polls", "regions"
@@ -56,9 +57,9 @@ class Run:
         """Record how the run is made or, if it has begun, check that nothing has changed."""
         self.refuse_eviction()
         topics = {kind: layouts[kind] for kind in (*self.campaign.sources, "polls")}
-        if self.store.get("run", "charter", Charter) is None:
+        if self._stored() is None:
             lease = self.store.claim("run")
-            if self.store.get("run", "charter", Charter) is None:
+            if self._stored() is None:
                 charter = Charter(codec.FORMAT, self.campaign.to_json(), fingerprint(key), topics)
                 self.store.commit(lease, Change({"charter": charter}))
         if self.charter(key).topics != topics:
@@ -67,17 +68,20 @@ class Run:
             )
 
     def charter(self, key: str | None = None) -> Charter:
-        charter = self.store.get("run", "charter", Charter)
+        charter = self._stored()
         if charter is None:
             raise NotStarted(f"{self.id} has no state in Redis: start `hustings worker`")
-        if charter.format > codec.FORMAT:
-            raise InputError(f"{self.id} was stored by a later release of Hustings: upgrade")
         if key is not None:
             self.require_key(key)
         stored = _binding(Campaign.from_json(charter.campaign))
         if changed := ", ".join(_differences(stored, _binding(self.campaign))):
             raise InputError(f"{self.id} was started with other settings ({changed}). {REPLAY}")
         return charter
+
+    def _stored(self) -> Charter | None:
+        if stamp := self.store.get("run", "charter", Stamp):
+            require_known(stamp.format, codec.FORMAT, f"{self.id} in Redis")
+        return self.store.get("run", "charter", Charter)
 
     def streams(self, key: str | None = None) -> dict[SourceName, Stream]:
         """Without the key they can be read, but no user can be looked up."""
@@ -116,7 +120,7 @@ class Run:
                 rewrite(self.store, slot, lambda slot: Change(delete=self.store.keys(slot)))
 
     def require_key(self, key: str) -> None:
-        charter = self.store.get("run", "charter", Charter)
+        charter = self._stored()
         if charter and fingerprint(key) != charter.check:
             raise InputError(f"HUSTINGS_KEY is not the key that {self.id} was started with")
 

@@ -11,11 +11,10 @@ import polars as pl
 from hustings.errors import InputError
 from hustings.results import ESTIMATES, Results
 from hustings.results.gather import FORMAT
-from hustings.store import codec
-from hustings.versions import Stamp, require_known
+from hustings.versions import require_known
 
-USERS = "users/users.msgpack"
-OPTIONAL = "truth-predictions.csv", USERS, "users/key"
+USERS, USERS_KEY = "users/users.msgpack", "users/key"
+OPTIONAL = "truth-predictions.csv", USERS, USERS_KEY
 
 
 def write_folder(results: Results, folder: Path) -> None:
@@ -40,15 +39,6 @@ def write_folder(results: Results, folder: Path) -> None:
 
 def is_output(folder: Path) -> bool:
     return bool(_summary(folder))
-
-
-def require_known_users(folder: Path) -> None:
-    """Kept users have the version of the state in Redis, not that of their folder."""
-    if (file := folder / USERS).exists():
-        try:
-            require_known(codec.decode(file.read_bytes(), Stamp).format, codec.FORMAT, file)
-        except msgspec.DecodeError:
-            raise InputError(f"{file}: damaged. Run the backtest again") from None
 
 
 def read_folder(folder: Path) -> Results:

@@ -13,7 +13,8 @@ from hustings.inputs.batch import Reject
 from hustings.results import Results
 from hustings.results.folder import write_csv, write_folder, write_lines
 from hustings.results.gather import gather, with_review
-from hustings.results.people import keep_users, predictions
+from hustings.results.kept import keep_users
+from hustings.results.people import predictions
 from hustings_models.election import FEWEST_PEOPLE
 
 

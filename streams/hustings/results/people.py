@@ -1,21 +1,12 @@
 """Answers about single users. They are for the operator, and never part of `Results`."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hustings.campaign import Campaign, SourceName
-from hustings.engine.pseudonyms import fingerprint
 from hustings.engine.stream import Stream
 from hustings.errors import InputError
-from hustings.store import Change, codec
-from hustings.store.memory import MemoryStore
-from hustings.store.spill import Spill
 from hustings_models.arrays import Floats
 from hustings_models.counts import History
 
@@ -66,54 +57,3 @@ def _choices(stream: Stream, confidences: Floats) -> pl.Series:
     return pl.Series([*stream.campaign.party_ids, "none"]).gather(
         np.where(sure, known.argmax(1), -1)
     )
-
-
-@dataclass(frozen=True)
-class Kept:
-    """What `backtest --keep-users` leaves: pseudonymous counts, and the models that score them."""
-
-    format: int
-    campaign: bytes
-    check: int
-    """The key's fingerprint, which tells a wrong key from an unknown user."""
-    histories: dict[SourceName, list[History]]
-    served: dict[SourceName, bytes]
-
-
-def keep_users(streams: Sequence[Stream], folder: Path, key: str | None) -> None:
-    """`key` is saved beside the counts, where the user has none of their own."""
-    kept = Kept(
-        codec.FORMAT,
-        streams[0].campaign.to_json(),
-        fingerprint(streams[0].pseudonyms.key),
-        {stream.name: stream.histories() for stream in streams},
-        {stream.name: codec.encode(stream.served()) for stream in streams},
-    )
-    (folder / "users").mkdir(mode=0o700, exist_ok=True)
-    (folder / "users/users.msgpack").write_bytes(codec.encode(kept))
-    if key:
-        (folder / "users/key").write_text(key)
-
-
-def explain_kept(folder: Path, user: str) -> dict[str, Any]:
-    file, key_file = folder / "users/users.msgpack", folder / "users/key"
-    if not file.exists():
-        raise InputError(f"{folder}: no users were kept; run the backtest with --keep-users")
-    kept = codec.decode(file.read_bytes(), Kept)
-    key = key_file.read_text() if key_file.exists() else os.environ.get("HUSTINGS_KEY", "")
-    if fingerprint(key) != kept.check:
-        raise InputError(f"{folder}: set HUSTINGS_KEY to the key that the backtest ran with")
-    campaign = Campaign.from_json(kept.campaign)
-    spill = Spill()
-    store = MemoryStore(spill)
-    found: dict[str, dict[str, Any] | None] = {}
-    for name, blocks in kept.histories.items():
-        stream = Stream(campaign, name, store, key)
-        served = codec.decode(kept.served[name], stream.served_type)
-        store.commit(store.claim(name), Change({"served": served}))
-        one = np.array([stream.pseudonyms.one(user)], np.uint64)
-        for block in blocks:
-            if block.total.has(one).any():
-                found[str(name)] = explain(stream, block.only(one))
-    spill.close()
-    return answer(user, found)

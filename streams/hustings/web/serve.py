@@ -53,7 +53,7 @@ def serve(origin: Origin, access: Access, port: int | None) -> None:
 
 def folder_origin(folder: Path, play: bool = False) -> Origin:
     def explain(user: str) -> dict[str, Any]:
-        from hustings.results.people import explain_kept
+        from hustings.results.kept import explain_kept
 
         return explain_kept(folder, user)
 

@@ -8,10 +8,9 @@ import polars as pl
 
 from hustings.campaign import SourceName
 from hustings.campaign.inputs import InputSettings
-from hustings.inputs import visits
 from hustings.inputs.batch import POSTS, VISITS
 from hustings.inputs.columns import Layout
-from hustings.inputs.events import posts
+from hustings.inputs.events import posts, visits
 from hustings.inputs.formats.canonical import Post, Visit
 from hustings.inputs.ledger import LINE
 from hustings.inputs.reading import Part, Reading, tidy

@@ -6,9 +6,9 @@ import polars as pl
 
 from hustings.campaign import Campaign, SourceName
 from hustings.inputs.batch import POSTS, TIME, Batch
+from hustings.inputs.events.hosts import address
 from hustings.inputs.events.kinds import checked, kind_of
 from hustings.inputs.files.chunks import Lines
-from hustings.inputs.hosts import address
 from hustings.inputs.ledger import Ledger, Place
 from hustings.inputs.messages.parts import message_parts
 from hustings.inputs.reading import Reading, stated_order

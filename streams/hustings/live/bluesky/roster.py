@@ -11,7 +11,7 @@ from msgspec.json import decode
 from hustings.campaign import Campaign
 from hustings.errors import HustingsError, InputError
 from hustings.inputs import read_roster
-from hustings.inputs.roster_ids import save_ids
+from hustings.inputs.lists.roster_ids import save_ids
 
 
 class Identity(Struct):

@@ -7,6 +7,7 @@ from hustings.inputs.batch import VISITS
 from hustings.inputs.cells import (
     LOST_DIGITS,
     SPREADSHEET,
+    ZEROS,
     each_distinct,
     ids,
     is_blank,
@@ -15,8 +16,8 @@ from hustings.inputs.cells import (
     rounded,
 )
 from hustings.inputs.columns import Layout
+from hustings.inputs.events.hosts import NOT_WEB, hosts
 from hustings.inputs.formats import snowplow
-from hustings.inputs.hosts import NOT_WEB, hosts
 from hustings.inputs.lists import PANELISTS, read_panelists
 from hustings.inputs.reading import UNREADABLE_TIME, Fault, Part, Reading, missing
 
@@ -44,9 +45,7 @@ def visits(part: Part, reading: Reading) -> pl.DataFrame:
     user, lost = ids(part["user"], part.is_table)
     faults = [(lost, LOST_DIGITS, f"{user.name}: {SPREADSHEET}")]
     if part.is_table and (zeros := rounded(user)) is not None:
-        faults.append(
-            (zeros, LOST_DIGITS, f"{user.name}: every long id ends in zeros, {SPREADSHEET}")
-        )
+        faults.append((zeros, LOST_DIGITS, f"{user.name}: {ZEROS}"))
     faults += missing(user, "missing field", part.name("user"))
 
     written = part.moments("time")
@@ -75,7 +74,7 @@ def _ids(part: Part, reading: Reading, faults: list[Fault]) -> pl.Series:
     given, lost = ids(given, part.is_table)
     faults.append((lost, LOST_DIGITS, f"{part.name('id')}: {SPREADSHEET}"))
     if part.is_table and (zeros := rounded(given)) is not None:
-        cause = f"{part.name('id')}: every long id ends in zeros, {SPREADSHEET}"
+        cause = f"{part.name('id')}: {ZEROS}"
         reading.ledger.note(f"column {cause}. Those ids were not used")
         return given.set(zeros, None)
     return given

@@ -1,0 +1,82 @@
+"""The users that `backtest --keep-users` leaves in its folder, for `explain`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from hustings.campaign import Campaign, SourceName
+from hustings.engine.pseudonyms import fingerprint
+from hustings.engine.stream import Stream
+from hustings.errors import InputError
+from hustings.results.folder import USERS, USERS_KEY
+from hustings.results.people import answer, explain
+from hustings.store import Change, codec
+from hustings.store.memory import MemoryStore
+from hustings.store.spill import Spill
+from hustings.versions import Stamp, require_known
+from hustings_models.counts import History
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Pseudonymous counts, and the models that score them."""
+
+    format: int
+    campaign: bytes
+    check: int
+    """The key's fingerprint, which tells a wrong key from an unknown user."""
+    histories: dict[SourceName, list[History]]
+    served: dict[SourceName, bytes]
+
+
+def keep_users(streams: Sequence[Stream], folder: Path, key: str | None) -> None:
+    """`key` is saved beside the counts, where the user has none of their own."""
+    kept = Kept(
+        codec.FORMAT,
+        streams[0].campaign.to_json(),
+        fingerprint(streams[0].pseudonyms.key),
+        {stream.name: stream.histories() for stream in streams},
+        {stream.name: codec.encode(stream.served()) for stream in streams},
+    )
+    (folder / "users").mkdir(mode=0o700, exist_ok=True)
+    (folder / USERS).write_bytes(codec.encode(kept))
+    if key:
+        (folder / USERS_KEY).write_text(key)
+
+
+def explain_kept(folder: Path, user: str) -> dict[str, Any]:
+    file, key_file = folder / USERS, folder / USERS_KEY
+    if not file.exists():
+        raise InputError(f"{folder}: no users were kept; run the backtest with --keep-users")
+    kept = _read(file)
+    key = key_file.read_text() if key_file.exists() else os.environ.get("HUSTINGS_KEY", "")
+    if fingerprint(key) != kept.check:
+        raise InputError(f"{folder}: set HUSTINGS_KEY to the key that the backtest ran with")
+    campaign = Campaign.from_json(kept.campaign)
+    spill = Spill()
+    store = MemoryStore(spill)
+    found: dict[str, dict[str, Any] | None] = {}
+    for name, blocks in kept.histories.items():
+        stream = Stream(campaign, name, store, key)
+        served = codec.decode(kept.served[name], stream.served_type)
+        store.commit(store.claim(name), Change({"served": served}))
+        one = np.array([stream.pseudonyms.one(user)], np.uint64)
+        for block in blocks:
+            if block.total.has(one).any():
+                found[str(name)] = explain(stream, block.only(one))
+    spill.close()
+    return answer(user, found)
+
+
+def _read(file: Path) -> Kept:
+    data = file.read_bytes()
+    try:
+        require_known(codec.decode(data, Stamp).format, codec.FORMAT, file)
+        return codec.decode(data, Kept)
+    except msgspec.DecodeError:
+        raise InputError(f"{file}: damaged. Run the backtest again") from None
