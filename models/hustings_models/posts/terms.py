@@ -21,7 +21,7 @@ class Kind(IntEnum):
     REPOST = 5
     LINK = 6
     PIECE = 7
-    """A few letters of a handle, which often hold a party's name."""
+    """A few letters of a handle or a hashtag, which often hold a party's name."""
 
 
 class Counter(IntEnum):

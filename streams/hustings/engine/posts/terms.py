@@ -34,14 +34,14 @@ def profile_terms(posts: pl.DataFrame) -> pl.DataFrame:
 
 
 def evidence_terms(posts: pl.DataFrame) -> pl.DataFrame:
-    """The default's terms. Bigrams of whole words and pieces of hashtags would more than double
-    the work, and add nothing to the scores on rosters."""
+    """The default's terms. Bigrams of whole words would double the work and add next to nothing."""
     posts = posts.with_row_index("post")
     found = _unigrams(posts)
     hosts = _spread(posts, pl.col("text").str.extract_all(r"https?://[\w.-]+"))
+    named = pl.concat(found[kind] for kind in (Kind.HASHTAG, Kind.MENTION, Kind.REPOST))
     found[Kind.BIGRAM] = _bigrams(found[Kind.WORD].filter(NAME.str.len_chars() == 1))
     found[Kind.LINK] = hosts.with_columns(NAME.str.to_lowercase().str.replace(r"^.*//(www\.)?", ""))
-    found[Kind.PIECE] = _pieces(pl.concat([found[Kind.MENTION], found[Kind.REPOST]]))
+    found[Kind.PIECE] = _pieces(named)
     return _hashed(found)
 
 
