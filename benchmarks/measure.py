@@ -9,12 +9,15 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryFile
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = ROOT / ".bench"
@@ -56,6 +59,22 @@ def run(command: Command) -> Run:
         return Run(wall_s, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6, output.read())
 
 
+@contextmanager
+def running(*arguments: Any, **options: Any) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(list(map(str, hustings(*arguments))), text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def serving(path: Path) -> Iterator[str]:
+    """The address of `hustings serve`."""
+    with running("serve", path, "--port", 0, stderr=subprocess.PIPE) as serve:
+        yield next(word for line in serve.stderr or () for word in line.split() if "http" in word)
+
+
 def simulated(**options: object) -> Path:
     """The folder of `hustings simulate` with these options, kept until the simulator changes."""
     words = [f"--{name.replace('_', '-')}={value}" for name, value in sorted(options.items())]
@@ -87,6 +106,6 @@ def ratios(these: Iterable[float], those: Iterable[float], form: str = ".1f") ->
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(map(str, row)), "|")
+    for row in chain([header, ["---"] * len(header)], rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
     print(flush=True)

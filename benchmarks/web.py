@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from itertools import count, cycle
 from multiprocessing import get_context
 from pathlib import Path
@@ -22,7 +22,16 @@ import httpx
 import polars as pl
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.measure import SHARED, hustings, print_table, run, simulated, spread
+from benchmarks.measure import (
+    SHARED,
+    hustings,
+    print_table,
+    run,
+    running,
+    serving,
+    simulated,
+    spread,
+)
 from hustings.campaign import Campaign
 from hustings.inputs import load_campaign, read_events
 from hustings.live import topics
@@ -60,15 +69,6 @@ from hustings.web.report import write_report
 write_report(results, folder / "report.html")
 print(time.process_time() - began)
 """
-
-
-@contextmanager
-def running(*arguments: Any, **options: Any) -> Iterator[subprocess.Popen[str]]:
-    with subprocess.Popen(list(map(str, hustings(*arguments))), text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 def newcomers(campaign: Campaign, posts: tuple[Path, ...], feed: Feed) -> Callable[[], None]:
@@ -152,10 +152,7 @@ def live(folder: Path, chromium: str) -> Iterator[tuple[str, str, str]]:
         stack.callback(lambda: Run(campaign).drop())
         sent = publish(campaign, {"posts": files.posts, "visits": files.visits})
         stack.enter_context(running("worker", files.campaign, stderr=subprocess.DEVNULL))
-        serve = stack.enter_context(
-            running("serve", files.campaign, "--port", 0, stderr=subprocess.PIPE)
-        )
-        url = next(word for line in serve.stderr or () for word in line.split() if "http" in word)
+        url = stack.enter_context(serving(files.campaign))
 
         def caught_up() -> bool:
             last = httpx.get(f"{url}api/estimates?since={campaign.end}", timeout=60).json()
