@@ -15,7 +15,7 @@ demo: .venv/installed ## Simulate a campaign, run it and show the result
 
 test: lint ## Lint, types and every test, with Kafka and Redis started if they are down
 	@$(PYTHON) -m services start || echo "The tests that need these servers will be skipped." >&2
-	$(BIN)/pytest -ra --numprocesses 3 --dist loadfile $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -ra --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev ## Style, format, types and the direction of imports
 	$(BIN)/ruff check

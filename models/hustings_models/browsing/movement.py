@@ -66,19 +66,21 @@ def _national(index: Floats, precision: Floats, weekends: Mask) -> tuple[Floats,
     fit = -(freedom * np.linalg.slogdet(covariance)[1] + (solved * index).sum((1, 2))) / 2
 
     steps = np.triu(np.ones((days, days)), 1)  # the first column is no step at all
-    pull = inverse @ steps
+    pull = inverse.cumsum(2) - inverse
     doubt = 1 / (1 / STEP**2 + (steps * pull).sum(1))
     sizes = doubt[..., None] * (steps.T @ solved)
     gains = ((sizes**2).sum(2) / doubt + freedom * np.log(doubt / STEP**2)) / 2
     odds = softmax(fit[:, None] + gains + np.log(STEPS_A_DAY) * (np.arange(days) > 0))
 
-    shapes = steps - drift @ pull
-    paths = (drift @ solved)[:, None] + shapes.mT[..., None] * sizes[:, :, None]
-    path = np.tensordot(odds, paths, 2)
+    # Each hypothesis gives a drift, plus a shape times its step's size. These are their moments.
+    shapes, drifts, belief = steps - drift @ pull, drift @ solved, odds.sum(1)[:, None, None]
+    stepped = shapes @ (odds[..., None] * sizes)
+    path = (belief * drifts + stepped).sum(0)
     smoothing = np.einsum("htt->ht", drift) - ((drift @ inverse) * drift).sum(2)
-    variance = odds.sum(1) @ smoothing + np.einsum("hs,hts->t", odds * doubt, shapes**2)
-    variance += np.tensordot(odds, (paths - path) ** 2, 2).sum(1) / freedom
-    return path, variance
+    disagreement = ((drifts - path) * (belief * (drifts - path) + 2 * stepped)).sum((0, 2))
+    squares = odds * (doubt + (sizes**2).sum(2) / freedom)
+    variance = belief.ravel() @ smoothing + np.einsum("hs,hts->t", squares, shapes**2)
+    return path, variance + disagreement / freedom
 
 
 def _regional(

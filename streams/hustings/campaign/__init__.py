@@ -57,7 +57,7 @@ class Campaign(Section, frozen=True):
     keep_days: Annotated[int, Meta(ge=1, le=3660)] = 90
     """How long Redis keeps per-user state after the last day has sealed."""
     partitions_per_shard: Annotated[int, Meta(ge=1)] = 4
-    """Each shard of a live run adds a fixed cost to every seal, and holds fewer users."""
+    """Each shard of a live run adds a fixed cost to every seal, and can have its own worker."""
     winner_takes_all: bool = False
     """Does the winner of a region take all its seats?"""
     roster: Path | None = None
