@@ -6,9 +6,9 @@ from hustings.engine.stream import Stream, history_key, homes
 from hustings.store import Change, Lease
 from hustings_models.counts import Counts, History
 
-BLOCK_BYTES = 24 << 20
+BLOCK_BYTES = 20 << 20
 """A block is split when it outgrows this. Each block adds a fixed cost to a seal."""
-RESIDENT_BYTES = 96 << 20
+RESIDENT_BYTES = 64 << 20
 """So much of a source's blocks stays in memory. The rest is read whenever it is needed."""
 
 

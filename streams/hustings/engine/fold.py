@@ -15,7 +15,7 @@ from hustings_models.counts import NO_REGION, Counts
 
 NOBODY = 0
 """Deletions are filed under this user."""
-SLICE_ROWS, MOST_SLICES = 250_000, 32
+SLICE_ROWS, MOST_SLICES = 150_000, 32
 """Sorting and counting take several times the rows' own memory, so a large day goes in slices."""
 
 

@@ -1,5 +1,6 @@
 """A shard's part in a seal: all the work that grows with the number of users."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -17,6 +18,9 @@ from hustings.engine.state import Broken, Mark, Sums
 from hustings.engine.stream import Stream
 from hustings.store import Change
 from hustings_models.counts import Counts, History
+
+UNCOUNTED = "event", "name", "names"
+"""Half of a day's bytes, which only settling and sampling need."""
 
 
 class Shard:
@@ -61,10 +65,13 @@ class Shard:
 
     def _sample(self, day: date) -> None:
         stream = self.stream
-        self._settled, model, known = self._settle(day), stream.served().model, stream.known(day)
-        sample = pl.concat(stream.source.sample(part.rows, model, known) for part in self._settled)
+        model, known, samples = stream.served().model, stream.known(day), []
+        self._settled = []
+        for part in self._settle(day):
+            samples.append(stream.source.sample(part.rows, model, known))
+            self._settled.append(replace(part, rows=part.rows.drop(UNCOUNTED, strict=False)))
         self.mark = replace(self.mark, sampled=day)
-        stream.store.commit(self.lease, Change({"mark": self.mark, "sample": sample}))
+        stream.store.commit(self.lease, Change({"mark": self.mark, "sample": pl.concat(samples)}))
 
     def _fold(self, day: date) -> None:
         """Block by block. After a crash, some have the day already."""
@@ -83,9 +90,9 @@ class Shard:
         self.stream.store.commit(self.lease, change)
 
     def _counts(self, day: date, model: Any) -> tuple[Counts, Ledger]:
-        slices, self._settled = self._settled or self._settle(day), []
+        slices, self._settled = self._settled or list(self._settle(day)), []
         return fold(self.stream, slices, model, day), sum((s.ledger for s in slices), Ledger())
 
-    def _settle(self, day: date) -> list[Slice]:
+    def _settle(self, day: date) -> Iterator[Slice]:
         rows = pl.concat(closed_rows(self.stream, self.number, day) or [self.no_rows])
-        return list(settle(self.stream, self.number, rows))
+        return settle(self.stream, self.number, rows)
