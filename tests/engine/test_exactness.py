@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from polars.testing import assert_frame_equal
 
-from hustings.engine import blocks, fold
+from hustings.engine import blocks, settle
 from hustings.engine.erase import erase
-from hustings.engine.open_days import OpenDays, open_sums, provisional
+from hustings.engine.open_days import OpenDays
+from hustings.engine.provisional import open_sums, provisional
 from hustings.engine.pseudonyms import TIME_COLUMN
 from hustings.inputs import load_campaign
 from hustings.results.estimates import estimates
@@ -102,7 +103,7 @@ def test_small_slices_and_blocks_and_a_crash_between_two_blocks_change_nothing(
     campaign, records, expected = case(source, method)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 30_000)
     monkeypatch.setattr(blocks, "RESIDENT_BYTES", 40_000)
-    monkeypatch.setattr(fold, "SLICE_ROWS", len(records) // 12)
+    monkeypatch.setattr(settle, "SLICE_ROWS", len(records) // 12)
     rig, write, writes = Rig(campaign, source, spill), blocks.Blocks.write, count()
 
     def write_and_crash(*arguments):

@@ -101,7 +101,7 @@ def test_a_large_value_keeps_the_expiry_of_its_key(services):
     assert lives == [0, 5000, 5000]
 
 
-def test_a_value_too_large_for_redis_is_refused_with_the_remedy(services, monkeypatch):
+def test_a_value_too_large_for_redis_is_refused(services, monkeypatch):
     monkeypatch.setattr("hustings.store.redis._LARGEST_BYTES", 10**6)
     store = RedisStore(connect(services.redis), uuid4().hex)
     with pytest.raises(HustingsError, match="512 MB"):

@@ -15,9 +15,10 @@ RESIDENT_BYTES = 64 << 20
 class Blocks:
     """A block is a range of pseudonyms, and is known by where that starts."""
 
-    def __init__(self, stream: Stream, shard: int, lease: Lease) -> None:
+    def __init__(self, stream: Stream, shard: int, lease: Lease, sharing: int) -> None:
+        """`sharing` is how many shards the process holds."""
         self._stream, self._shard, self._lease = stream, shard, lease
-        self.starts = stream.starts(shard)
+        self.starts, self._room_bytes = stream.starts(shard), RESIDENT_BYTES // sharing
         self._resident: dict[int, History] = {}
 
     def read(self, start: int) -> History:
@@ -33,8 +34,9 @@ class Blocks:
         end = min((later for later in self.starts if later > start), default=1 << 64)
         blocks = dict(_split(start, end, history))
         self.starts = sorted({*self.starts, *blocks})
-        put = {"starts": self.starts} | {history_key(s): block for s, block in blocks.items()}
-        change = Change(put, expire_s=self._stream.expiry(history.day, *put))
+        put = {history_key(first): block for first, block in blocks.items()}
+        expiry = self._stream.expiry(history.day, *put)
+        change = Change({"starts": self.starts, **put}, expire_s=expiry)
         self._stream.store.commit(self._lease, change)
         for first, block in blocks.items():
             self._keep(first, block)
@@ -42,8 +44,7 @@ class Blocks:
 
     def _keep(self, start: int, history: History) -> None:
         self._resident[start] = history
-        held = sum(block.nbytes for block in self._resident.values())
-        if held * self._stream.shards > RESIDENT_BYTES:
+        if sum(block.nbytes for block in self._resident.values()) > self._room_bytes:
             del self._resident[start]
 
 

@@ -11,6 +11,7 @@ from hustings.engine.calendar import DAY
 from hustings.engine.ledger import Ledger
 from hustings.engine.pseudonyms import TIME_COLUMN, USER_COLUMN
 from hustings.engine.rows import hash_rows
+from hustings.engine.state import NOBODY, day_and_shard, rows_key
 from hustings.engine.stream import Stream
 from hustings.inputs.batch import Batch
 from hustings.store import Change
@@ -71,7 +72,7 @@ class Partition:
                 frames = [*store.items(slot, f"loose:{key}", pl.DataFrame), *frames]
                 delete.append(f"loose:{key}")
             append[f"rows:{key}"], chunks[key] = [pl.concat(frames).rechunk()], (merged + 1, 0)
-        for key in [key for key in chunks if day_of(key) <= sealed]:
+        for key in [key for key in chunks if day_and_shard(key)[0] <= sealed]:
             del chunks[key]
             for kind in ("rows", "loose"):
                 delete.append(f"{kind}:{key}")
@@ -80,6 +81,7 @@ class Partition:
             self.progress,
             offset=self.progress.offset if offset is None else offset,
             chunks=chunks,
+            latest=self.progress.latest if sealed < self.stream.calendar.last else {},
             cleared=max(sealed, self.progress.cleared),
         )
         self._pending.clear()
@@ -122,7 +124,7 @@ class Partition:
             pl.col("day") > self.closed, pl.col("day") <= calendar.last
         )
         if notices.height:
-            blank = notices.with_columns(text=pl.lit(""), pseudonym=pl.lit(0, pl.UInt64))
+            blank = notices.with_columns(text=pl.lit(""), pseudonym=pl.lit(NOBODY, pl.UInt64))
             rows = hash_rows(self.stream, blank)
             for shard in range(self.stream.shards):
                 self._put(blank.with_columns(pseudonym=pl.lit(shard, pl.UInt64)), rows)
@@ -133,7 +135,7 @@ class Partition:
         )
         parts = placed.partition_by("_day", "_shard", as_dict=True, include_key=False)
         for (day, shard), part in parts.items():
-            self._pending[f"{day}:{shard}"].append(part)
+            self._pending[rows_key(day, shard)].append(part)
 
     def _note_volume(self, times: pl.Series) -> None:
         calendar = self.stream.calendar
@@ -146,7 +148,3 @@ class Partition:
         latest = watermark.heard(self.progress.latest, users, times, self.stream.calendar)
         self.progress = replace(self.progress, latest=latest, unmarked=True)
         self.advance(watermark.reached(latest))
-
-
-def day_of(key: str) -> date:
-    return date.fromisoformat(key.partition(":")[0])

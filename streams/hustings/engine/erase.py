@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from hustings.engine.state import day_and_shard
 from hustings.engine.stream import Stream, history_key, homes
 from hustings.store import Change, rewrite
 from hustings_models.arrays import Users
@@ -24,7 +25,7 @@ def erase(stream: Stream, users: Users) -> None:
 def _rows(stream: Stream, partition: int, users: Users, slot: str) -> Change:
     progress, shards = stream.progress(partition), set((users % stream.shards).tolist())
     latest = {user: time for user, time in progress.latest.items() if user not in users.tolist()}
-    keys = [key for key in progress.chunks if int(key.rpartition(":")[2]) in shards]
+    keys = [key for key in progress.chunks if day_and_shard(key)[1] in shards]
     others = ~pl.col("user").is_in(pl.Series(users).implode())
     lists = {
         name: [chunk.filter(others) for chunk in stream.store.items(slot, name, pl.DataFrame)]
@@ -44,10 +45,9 @@ def _counts(stream: Stream, shard: int, users: Users, slot: str) -> Change:
 
 
 def _lesson(stream: Stream, users: Users) -> Change:
-    lesson = stream.lesson()
-    if lesson is None:
+    # The stream's own copy of the model is from before any earlier erasing.
+    lesson, served = stream.lesson(), stream.store.get(stream.name, "served", stream.served_type)
+    if lesson is None or served is None:
         return Change()
-    lesson = stream.source.forget(lesson, users)
-    return Change(
-        {"learner": lesson.learner, "served": replace(stream.served(), model=lesson.model)}
-    )
+    lesson = stream.source.forget(replace(lesson, model=served.model), users)
+    return Change({"learner": lesson.learner, "served": replace(served, model=lesson.model)})

@@ -9,8 +9,9 @@ import polars as pl
 
 from hustings.engine import shifts
 from hustings.engine.calendar import DAY
+from hustings.engine.shifts import Alert
 from hustings.engine.source import Lesson
-from hustings.engine.state import Alert, Figures, Front, Served, Sums, Trail
+from hustings.engine.state import Figures, Front, Served, Sums, Trail
 from hustings.engine.stream import Stream
 from hustings.store import Change
 
@@ -39,11 +40,12 @@ class Lead:
         lesson = self.lesson = stream.source.learn(last, pl.concat(whole), day, stream.known(day))
         since = stream.served().since if last and last.model is lesson.model else day
         is_new = self.front.trained is None or lesson.version != self.front.version
-        trained = day if lesson.model is not None and is_new else self.front.trained
+        trained = None if lesson.model is None else day if is_new else self.front.trained
         self.front = Front(day, self.front.sealed, lesson.version, trained)
         served = Served(since, lesson.model, lesson.version, lesson.tables)
         put = {"front": self.front, "learner": lesson.learner, "served": served}
-        stream.store.commit(self.lease, Change(put, expire_s=stream.expiry(day, "learner")))
+        expiry = stream.expiry(day, "learner", "served")
+        stream.store.commit(self.lease, Change(put, expire_s=expiry))
         return True
 
     def seal(self) -> bool:

@@ -1,4 +1,4 @@
-"""Provisional figures: the open days' rows, scored with the last sealed day's model."""
+"""The open days' rows, scored with the last sealed day's model."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -9,8 +9,8 @@ import polars as pl
 
 from hustings.engine.open_rows import OpenRows
 from hustings.engine.shard import Shard
-from hustings.engine.state import Figures, OpenSums, Progress, Sums
-from hustings.engine.stream import Stream, homes
+from hustings.engine.state import OpenSums, Progress, Sums
+from hustings.engine.stream import homes
 from hustings.store import Change
 from hustings_models.arrays import Users
 from hustings_models.counts import History
@@ -91,24 +91,3 @@ class OpenDays:
         )
         values = table.select(pl.struct(pl.all()).struct.json_encode()).to_series()
         return dict(zip(map(str, history.total.users.tolist()), values.to_list(), strict=True))
-
-
-def open_sums(stream: Stream, sealed: date) -> dict[date, Sums] | None:
-    """The open days' sums over all shards; None until each has caught up with the last seal."""
-    parts = [stream.store.get(stream.shard_slot(s), "open", OpenSums) for s in range(stream.shards)]
-    current = [part.days for part in parts if part and part.sealed == sealed]
-    if len(current) < len(parts):
-        return None
-    days = sorted(set.intersection(*map(set, current)))
-    return {day: sum((part[day] for part in current), Sums()) for day in days}
-
-
-def provisional(stream: Stream, sums: dict[date, Sums]) -> list[Figures]:
-    served, track, figures = stream.served(), stream.trail().track, []
-    for day, summed in sums.items():
-        estimate = stream.source.estimate(
-            served.model, track, summed.shares, day, stream.known(day)
-        )
-        figures.append(Figures(day, estimate.shares, served.version))
-        track = estimate.track
-    return figures

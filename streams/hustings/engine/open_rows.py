@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from hustings.engine.calendar import DAY
-from hustings.engine.count import day_of
-from hustings.engine.fold import NOBODY, fold, settle
-from hustings.engine.state import Progress
+from hustings.engine.fold import fold
+from hustings.engine.settle import settle
+from hustings.engine.state import NOBODY, Progress, day_and_shard, rows_key
 from hustings.engine.stream import Stream
 from hustings_models.arrays import Users
 from hustings_models.counts import Counts
@@ -23,7 +23,7 @@ SMALL_ROWS, MOST_SMALL = 10_000, 8
 
 
 @dataclass
-class Copy:
+class Excerpt:
     """What has been read of one partition's rows for a day."""
 
     merged: int = 0
@@ -36,8 +36,8 @@ class OpenRows:
 
     def __init__(self, stream: Stream, shard: int, sealed: date) -> None:
         self._stream, self._shard, self.sealed = stream, shard, sealed
-        self._copies: defaultdict[date, defaultdict[int, Copy]] = defaultdict(
-            lambda: defaultdict(Copy)
+        self._excerpts: defaultdict[date, defaultdict[int, Excerpt]] = defaultdict(
+            lambda: defaultdict(Excerpt)
         )
         self.days: list[Counts] = []
         """The counts of every day from the first open one to the last on which a shard has rows."""
@@ -45,15 +45,15 @@ class OpenRows:
     def read(self, progress: Sequence[Progress]) -> Users:
         """Returns the users whose counts may have changed."""
         touched = [np.empty(0, np.uint64)]
-        keys = {key for counted in progress for key in counted.chunks}
-        ahead = (max(map(day_of, keys), default=self.sealed) - self.sealed).days
+        filed = (day_and_shard(key)[0] for counted in progress for key in counted.chunks)
+        ahead = (max(filed, default=self.sealed) - self.sealed).days
         for at in range(min(ahead, DAYS_SHOWN)):
             if at == len(self.days):
                 self.days.append(Counts.empty())
             day = self.sealed + (at + 1) * DAY
             if new := [f for n, part in enumerate(progress) for f in self._new(n, part, day)]:
-                copies = self._copies[day].values()
-                rows = pl.concat(frame for copy in copies for frame in (*copy.rows, *copy.loose))
+                parts = self._excerpts[day].values()
+                rows = pl.concat(frame for part in parts for frame in (*part.rows, *part.loose))
                 touched.append(_affected(rows, pl.concat(new)))
                 self.days[at] = self._recount(self.days[at], rows, touched[-1], day)
         return np.concatenate(touched)
@@ -61,17 +61,18 @@ class OpenRows:
     def _new(self, partition: int, progress: Progress, day: date) -> list[pl.DataFrame]:
         """A row may be read twice, which settling undoes."""
         store, slot, new = self._stream.store, self._stream.partition_slot(partition), []
-        key, copy = f"{day}:{self._shard}", self._copies[day][partition]
+        key, excerpt = rows_key(day, self._shard), self._excerpts[day][partition]
         merged, loose = progress.chunks.get(key, (0, 0))
-        if merged > copy.merged:
-            new = store.items(slot, f"rows:{key}", pl.DataFrame, copy.merged)
-            copy.merged, copy.rows, copy.loose = copy.merged + len(new), copy.rows + new, []
-            if len(small := [rows for rows in copy.rows if len(rows) < SMALL_ROWS]) > MOST_SMALL:
-                large = [rows for rows in copy.rows if len(rows) >= SMALL_ROWS]
-                copy.rows = [*large, pl.concat(small).rechunk()]
-        if loose > len(copy.loose):
-            frames = store.items(slot, f"loose:{key}", pl.DataFrame, len(copy.loose))
-            copy.loose += frames
+        if merged > excerpt.merged:
+            new = store.items(slot, f"rows:{key}", pl.DataFrame, excerpt.merged)
+            excerpt.merged += len(new)
+            excerpt.rows, excerpt.loose = excerpt.rows + new, []
+            if len(small := [rows for rows in excerpt.rows if len(rows) < SMALL_ROWS]) > MOST_SMALL:
+                large = [rows for rows in excerpt.rows if len(rows) >= SMALL_ROWS]
+                excerpt.rows = [*large, pl.concat(small).rechunk()]
+        if loose > len(excerpt.loose):
+            frames = store.items(slot, f"loose:{key}", pl.DataFrame, len(excerpt.loose))
+            excerpt.loose += frames
             new = new + frames
         return new
 

@@ -7,7 +7,7 @@ import polars as pl
 from hustings.engine.calendar import DAY
 from hustings.engine.election import region_index
 from hustings.engine.pseudonyms import TIME_COLUMN
-from hustings.engine.state import Broken
+from hustings.engine.state import Broken, rows_key
 from hustings.engine.stream import Stream
 from hustings.hashing import hash64
 from hustings.inputs.batch import POSTS, VISITS
@@ -40,7 +40,7 @@ def no_rows(stream: Stream) -> pl.DataFrame:
 
 def closed_rows(stream: Stream, shard: int, day: date) -> list[pl.DataFrame]:
     """What every partition has filed for a shard on a day that they are all past."""
-    frames, key = [], f"{day}:{shard}"
+    frames, key = [], rows_key(day, shard)
     for partition, progress in enumerate(stream.all_progress()):
         slot = stream.partition_slot(partition)
         if progress.cleared >= day:

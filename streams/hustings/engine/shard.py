@@ -11,9 +11,10 @@ import polars as pl
 from hustings.engine import shifts
 from hustings.engine.blocks import Blocks
 from hustings.engine.calendar import DAY
-from hustings.engine.fold import Slice, fold, settle
+from hustings.engine.fold import fold
 from hustings.engine.ledger import Ledger
 from hustings.engine.rows import closed_rows, no_rows
+from hustings.engine.settle import Slice, settle
 from hustings.engine.state import Broken, Mark, Sums
 from hustings.engine.stream import Stream
 from hustings.store import Change
@@ -24,11 +25,11 @@ UNCOUNTED = "event", "name", "names"
 
 
 class Shard:
-    def __init__(self, stream: Stream, number: int) -> None:
+    def __init__(self, stream: Stream, number: int, sharing: int = 1) -> None:
         self.stream, self.number = stream, number
         self.lease = stream.store.claim(stream.shard_slot(number))
         self.mark = stream.mark(number)
-        self.blocks = Blocks(stream, number, self.lease)
+        self.blocks = Blocks(stream, number, self.lease, sharing)
         self._settled: list[Slice] = []
 
     @cached_property
@@ -39,7 +40,7 @@ class Shard:
         """Take the next step for the days up to `ready`, if there is one."""
         front = self.stream.front()
         day = front.sealed + DAY
-        if not front.sealed <= self.mark.folded <= day:
+        if not front.sealed <= self.mark.folded <= front.learned:
             raise Broken(f"{self.lease.slot} is at {self.mark.folded}, its lead at {front.sealed}")
         if day > ready or self.mark.folded == day:
             return False
@@ -70,13 +71,16 @@ class Shard:
         for part in self._settle(day):
             samples.append(stream.source.sample(part.rows, model, known))
             self._settled.append(replace(part, rows=part.rows.drop(UNCOUNTED, strict=False)))
+        sample = pl.concat(samples)
+        if len(samples) > 1:  # each is as large as the shard's may be
+            sample = stream.source.sample(sample.sort("user", maintain_order=True), model, known)
         self.mark = replace(self.mark, sampled=day)
-        stream.store.commit(self.lease, Change({"mark": self.mark, "sample": pl.concat(samples)}))
+        stream.store.commit(self.lease, Change({"mark": self.mark, "sample": sample}))
 
     def _fold(self, day: date) -> None:
         """Block by block. After a crash, some have the day already."""
         model, sums = self.stream.served().model, Sums()
-        counts, ledger = self._counts(day, model)
+        counts, ledger, deleters = self._counts(day, model)
         for start in self.blocks.starts:
             history = self.blocks.read(start)
             if history.day not in (day - DAY, day):
@@ -86,12 +90,19 @@ class Shard:
                 parts = self.blocks.write(start, history.then(self.blocks.part(start, counts)))
             sums = sum((self.sums(model, part) for part in parts), sums)
         self.mark = Mark(day, day, self.mark.ledger + ledger)
-        change = Change({"mark": self.mark, "sums": sums}, delete=["sample"])
+        change = Change(
+            {"mark": self.mark, "sums": sums},
+            delete=["sample"] if model is not None else ["sample", "confidences"],
+            delete_fields={"confidences": deleters},  # any who have posts left are scored anew
+            expire_s=self.stream.expiry(day, "starts"),
+        )
         self.stream.store.commit(self.lease, change)
 
-    def _counts(self, day: date, model: Any) -> tuple[Counts, Ledger]:
+    def _counts(self, day: date, model: Any) -> tuple[Counts, Ledger, list[str]]:
         slices, self._settled = self._settled or list(self._settle(day)), []
-        return fold(self.stream, slices, model, day), sum((s.ledger for s in slices), Ledger())
+        ledger = sum((part.ledger for part in slices), Ledger())
+        deleters = [str(user) for part in slices for user in part.deleters]
+        return fold(self.stream, slices, model, day), ledger, deleters
 
     def _settle(self, day: date) -> Iterator[Slice]:
         rows = pl.concat(closed_rows(self.stream, self.number, day) or [self.no_rows])

@@ -81,7 +81,7 @@ class Source(Protocol[Learner, Model, Track]):
         """
 
     def sample(self, rows: pl.DataFrame, model: Model | None, known: Known) -> pl.DataFrame:
-        """The bounded part of one shard's day that training needs.
+        """The bounded part of one shard's day that training needs. Samples can be sampled again.
 
         Here and below, rows are free of duplicates, edits and deletions, and sorted by `user`,
         `time` and `event`.

@@ -3,14 +3,15 @@
 Slot              Writer            Keys
 SOURCE.pN         partition N       progress, rows:DAY:SHARD, loose:DAY:SHARD
 SOURCE.sN         shard N           mark, sample, starts, history:START, sums, open, confidences
-SOURCE            the lead          front, learner, served, trail, sealed, alerts, provisional
+SOURCE            the lead          front, learner, served, trail, sealed, alerts; live also
+                                    provisional, open, vigil, sent
 combined          the first lead    front, blend, sealed
 polls             the polls agent   stamp, context
 """
 
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any, Generic, TypeAlias
+from typing import Generic
 
 from hustings.engine.ledger import Ledger
 from hustings.engine.shifts import Watch
@@ -20,6 +21,8 @@ from hustings_models.election import Shares
 
 COMBINED = "combined"
 CONTEXT = "polls"
+NOBODY = 0
+"""Deletions are filed under this user."""
 
 
 class Broken(Exception):
@@ -64,7 +67,7 @@ class Front:
     sealed: date
     version: int = 0
     trained: date | None = None
-    """The day of the model's latest version; None while warming up."""
+    """The day of the model's latest version; None while there is no model."""
 
 
 @dataclass(frozen=True)
@@ -114,8 +117,14 @@ class Figures:
     tables: Tables = field(default_factory=dict)
 
 
-Alert: TypeAlias = dict[str, Any]
-
-
 def _add(one: Tally, other: Tally) -> Tally:
     return {name: one[name] + other[name] for name in other} if one else other
+
+
+def rows_key(day: date, shard: int) -> str:
+    return f"{day}:{shard}"
+
+
+def day_and_shard(key: str) -> tuple[date, int]:
+    day, shard = key.split(":")
+    return date.fromisoformat(day), int(shard)

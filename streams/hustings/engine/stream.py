@@ -15,8 +15,9 @@ from hustings.engine.context import Context
 from hustings.engine.election import polls_by
 from hustings.engine.ledger import Ledger
 from hustings.engine.pseudonyms import Pseudonyms
+from hustings.engine.shifts import Alert
 from hustings.engine.source import AnySource, Known, Lesson
-from hustings.engine.state import CONTEXT, Alert, Figures, Front, Mark, Progress, Served, Trail
+from hustings.engine.state import CONTEXT, Figures, Front, Mark, Progress, Served, Trail
 from hustings.store import Store
 from hustings_models.arrays import Users
 from hustings_models.counts import Counts, History

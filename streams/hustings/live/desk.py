@@ -33,7 +33,8 @@ class Desk:
     ) -> None:
         self.stream, self._sender, self._run = stream, sender, run
         self.partitions = {number: Partition(stream, number) for number in owned}
-        self.shards = [Shard(stream, number) for number in owned if number < stream.shards]
+        shards = [number for number in owned if number < stream.shards]
+        self.shards = [Shard(stream, number, len(shards)) for number in shards]
         self.leader = Leader(stream, sender, run) if 0 in owned else None
         self.inherited = self.outcomes()
         self._open = [OpenDays(shard) for shard in self.shards]

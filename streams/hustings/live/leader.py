@@ -11,8 +11,9 @@ import msgspec
 from hustings.engine import shifts, watermark
 from hustings.engine.calendar import DAY
 from hustings.engine.lead import Lead
-from hustings.engine.open_days import open_sums, provisional
-from hustings.engine.state import Alert, Progress, Sums
+from hustings.engine.provisional import open_sums, provisional
+from hustings.engine.shifts import Alert
+from hustings.engine.state import Progress, Sums
 from hustings.engine.stream import Stream
 from hustings.live.control import Pin
 from hustings.live.outbox import day_record

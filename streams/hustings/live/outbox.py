@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from hustings.campaign import Campaign
-from hustings.engine.state import Alert, Figures
+from hustings.engine.shifts import Alert
+from hustings.engine.state import Figures
 from hustings.inputs.batch import Reject
 from hustings.live.sender import Sender
 from hustings.results.estimates import estimates

@@ -6,9 +6,10 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
+from hustings.engine.fold import described
 from hustings_models.arrays import Users
 from hustings_models.browsing.features import count_visits
-from hustings_models.counts import NO_REGION, Counts
+from hustings_models.counts import Counts
 
 DAYS = 7
 BUCKET = 1 << 40
@@ -25,10 +26,8 @@ def count(rows: pl.DataFrame) -> Counts:
 
 def sample(rows: pl.DataFrame, ceiling: int, cap: int) -> pl.DataFrame:
     """The rows of a shard's lowest panelists, and any that spell a site."""
-    if rows.is_empty():
-        return rows
     chosen = (pl.col("user") // BUCKET < ceiling) & (pl.col("user").rle_id() < cap)
-    return rows.filter(chosen | pl.col("name").is_not_null()).drop("event", "time")
+    return rows.filter(chosen | pl.col("name").is_not_null()).drop("event", "time", strict=False)
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,8 @@ class Panel:
             .sort("site", "name")
             .unique("site", keep="first", maintain_order=True)
         )
-        day = _described(rows.filter(pl.col("user") // BUCKET < self.ceiling))
+        rows = rows.filter(pl.col("user") // BUCKET < self.ceiling)
+        day = described(count(rows), rows)
         panel = Panel(self.total + day, (*self.days, day)[-DAYS:], names, self.ceiling)
         if len(panel.total) <= cap:
             return panel
@@ -73,19 +73,3 @@ class Panel:
     def without(self, users: Users) -> "Panel":
         days = tuple(day.without(users) for day in self.days)
         return replace(self, total=self.total.without(users), days=days)
-
-
-def _described(rows: pl.DataFrame) -> Counts:
-    latest = (
-        rows.group_by("user")
-        .agg(
-            pl.col("region").replace(NO_REGION, None).last(ignore_nulls=True).fill_null(NO_REGION),
-            pl.col("weight").last(ignore_nulls=True).cast(pl.Float64).fill_null(np.nan),
-        )
-        .sort("user")
-    )
-    return replace(
-        count(rows),
-        regions=latest["region"].to_numpy().astype(np.int32),
-        weights=latest["weight"].to_numpy(),
-    )
