@@ -145,10 +145,11 @@ class Stream:
         context = self.context()
         pin = context.pin(self.name, day)
         roster, polls = context.roster(pin), context.polls_before(pin)
+        published = (polls["published"] <= day).sum()
         version = max((o for o in context.rosters if pin is None or o < pin), default=None)
         return Known(
             self._cached("roster", version, lambda: self._pseudonymous(roster)),
-            self._cached("polls", (day, len(polls)), lambda: polls_by(self.campaign, polls, day)),
+            self._cached("polls", published, lambda: polls_by(self.campaign, polls, day)),
         )
 
     def _pseudonymous(self, roster: pl.DataFrame) -> pl.DataFrame:

@@ -40,7 +40,9 @@ def _pack(value: Any) -> Any:
     if isinstance(value, csr_array):
         return msgpack.Ext(_SPARSE, encode((value.shape, value.data, value.indices, value.indptr)))
     if isinstance(value, pl.DataFrame):
-        return msgpack.Ext(_FRAME, value.write_ipc_stream(None).getvalue())
+        # Polars' own layout would write out the buffers of strings that a filter has dropped.
+        stream = value.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())
+        return msgpack.Ext(_FRAME, stream.getvalue())
     if isinstance(value, np.generic):
         return value.item()
     raise TypeError(f"a {type(value).__name__} cannot be stored")

@@ -32,9 +32,7 @@ def hashed(
     public = (records["pseudonym"].is_in(listed) | handle.is_in(listed)).fill_null(False)
     found = found.sort("post", maintain_order=True)  # runs are the quickest groups
     lists = found.group_by("post").agg(terms="feature")
-    # A filter leaves everyone's strings in the buffers that are stored. A sum makes new ones.
-    said_openly = found.filter(public.gather(found["post"])).with_columns(pl.col("name") + "")
-    spelt = said_openly.group_by("post").agg(names="name")
+    spelt = found.filter(public.gather(found["post"])).group_by("post").agg(names="name")
     language = _primary(pl.col("lang"))
     wanted = pl.Series(languages, dtype=pl.String).to_frame("lang").select(language)["lang"]
     said = TEXT.str.replace_all(rf"(?:{LINK}|@\S+)\s*", "").str.strip_chars()
