@@ -8,7 +8,7 @@ from hustings_models.counts import Counts, History
 
 BLOCK_BYTES = 20 << 20
 """A block is split when it outgrows this. Each block adds a fixed cost to a seal."""
-RESIDENT_BYTES = 64 << 20
+RESIDENT_BYTES = 40 << 20
 """So much of a source's blocks stays in memory. The rest is read whenever it is needed."""
 
 

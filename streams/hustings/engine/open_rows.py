@@ -10,6 +10,7 @@ import polars as pl
 
 from hustings.engine.calendar import DAY
 from hustings.engine.fold import fold
+from hustings.engine.rows import unspelt
 from hustings.engine.settle import settle
 from hustings.engine.state import NOBODY, Progress, day_and_shard, rows_key
 from hustings.engine.stream import Stream
@@ -61,17 +62,21 @@ class OpenRows:
     def _new(self, partition: int, progress: Progress, day: date) -> list[pl.DataFrame]:
         """A row may be read twice, which settling undoes."""
         store, slot, new = self._stream.store, self._stream.partition_slot(partition), []
+
+        def read(name: str, start: int) -> list[pl.DataFrame]:
+            return list(map(unspelt, store.items(slot, name, pl.DataFrame, start)))
+
         key, excerpt = rows_key(day, self._shard), self._excerpts[day][partition]
         merged, loose = progress.chunks.get(key, (0, 0))
         if merged > excerpt.merged:
-            new = store.items(slot, f"rows:{key}", pl.DataFrame, excerpt.merged)
+            new = read(f"rows:{key}", excerpt.merged)
             excerpt.merged += len(new)
             excerpt.rows, excerpt.loose = excerpt.rows + new, []
             if len(small := [rows for rows in excerpt.rows if len(rows) < SMALL_ROWS]) > MOST_SMALL:
                 large = [rows for rows in excerpt.rows if len(rows) >= SMALL_ROWS]
                 excerpt.rows = [*large, pl.concat(small).rechunk()]
         if loose > len(excerpt.loose):
-            frames = store.items(slot, f"loose:{key}", pl.DataFrame, len(excerpt.loose))
+            frames = read(f"loose:{key}", len(excerpt.loose))
             excerpt.loose += frames
             new = new + frames
         return new

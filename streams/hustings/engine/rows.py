@@ -33,6 +33,11 @@ def hash_rows(stream: Stream, records: pl.DataFrame) -> pl.DataFrame:
     return stream.source.rows(records, stream.served().model, latest).with_columns(common)
 
 
+def unspelt(rows: pl.DataFrame) -> pl.DataFrame:
+    """Without the names of sites or terms, which take much memory and only training reads."""
+    return rows.drop("name", "names", strict=False)
+
+
 def no_rows(stream: Stream) -> pl.DataFrame:
     schema = POSTS if stream.name == "posts" else VISITS
     return hash_rows(stream, schema.to_frame().with_columns(pseudonym=pl.lit(0, pl.UInt64)))

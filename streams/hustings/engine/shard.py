@@ -13,15 +13,12 @@ from hustings.engine.blocks import Blocks
 from hustings.engine.calendar import DAY
 from hustings.engine.fold import fold
 from hustings.engine.ledger import Ledger
-from hustings.engine.rows import closed_rows, no_rows
+from hustings.engine.rows import closed_rows, no_rows, unspelt
 from hustings.engine.settle import Slice, settle
 from hustings.engine.state import Broken, Mark, Sums
 from hustings.engine.stream import Stream
 from hustings.store import Change
 from hustings_models.counts import Counts, History
-
-UNCOUNTED = "event", "name", "names"
-"""Half of a day's bytes, which only settling and sampling need."""
 
 
 class Shard:
@@ -70,7 +67,7 @@ class Shard:
         self._settled = []
         for part in self._settle(day):
             samples.append(stream.source.sample(part.rows, model, known))
-            self._settled.append(replace(part, rows=part.rows.drop(UNCOUNTED, strict=False)))
+            self._settled.append(replace(part, rows=unspelt(part.rows).drop("event")))
         sample = pl.concat(samples)
         if len(samples) > 1:  # each is as large as the shard's may be
             sample = stream.source.sample(sample.sort("user", maintain_order=True), model, known)

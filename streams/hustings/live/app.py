@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ import faust
 
 from hustings.live import surroundings
 from hustings.live.fetches import use_whole_fetches
-from hustings.live.holdings import Fetch, Holdings
+from hustings.live.gathering import MOST_RECORDS, Fetch, gathered
+from hustings.live.holdings import Holdings
 from hustings.live.topics import topic
 from hustings.live.worker import Worker
 
@@ -32,12 +34,12 @@ def build(
         broker_credentials=_credentials(),
         broker_heartbeat_interval=1.0,
         broker_session_timeout=6.0,  # the shortest that a broker allows by default
-        broker_max_poll_records=25_000,
+        broker_max_poll_records=MOST_RECORDS,
         broker_request_timeout=40.0,
         broker_rebalance_timeout=30.0,
         consumer_max_fetch_size=1 << 20,
         datadir=folder,
-        stream_buffer_maxsize=2,
+        stream_buffer_maxsize=1,
         stream_recovery_delay=0.0,
         stream_wait_empty=False,
         table_standby_replicas=0,
@@ -62,9 +64,11 @@ def build(
     attempt = partial(call, worker.attempt)
 
     async def count(fetches: AsyncIterable[Fetch]) -> None:
-        async for fetch in fetches:
-            if not await attempt(Holdings.apply, fetch):
-                consumer.rewind(fetch.place)
+        async for turn in gathered(fetches):
+            applied = await attempt(Holdings.count, turn, consumer.backlog(worker.offsets))
+            for fetch, done in zip_longest(turn, applied or ()):
+                if not done:
+                    consumer.rewind(fetch.place)
 
     for name, kind in kinds.items():
         app.agent(app.topic(name, value_serializer="fetch", acks=False), name=kind)(count)

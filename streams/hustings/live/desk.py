@@ -10,7 +10,6 @@ from hustings.engine.count import Partition
 from hustings.engine.open_days import OpenDays
 from hustings.engine.seal import seal
 from hustings.engine.shard import Shard
-from hustings.engine.state import Progress
 from hustings.engine.stream import Stream
 from hustings.inputs.batch import Batch
 from hustings.live.control import Aside, Mark
@@ -110,24 +109,29 @@ class Desk:
                 partition.advance(idle_watermark(calendar, before, progress, own_silence, silence))
             if partition.progress.watermark != before.watermark or before.cleared < sealed:
                 partition.commit()
-        # While there is a backlog, what is refreshed is soon outdated, and clearing it comes first.
-        share = 0.35 if backlog < BACKLOG_RECORDS else 0.06
-        self._confidences(share, lambda: self._refresh_confidences(progress))
-        self._shares(share / 2, lambda: self._refresh_shares(progress))
+        self.refresh(backlog)
         if (leader := self.leader) and not self._run:
             self._alerts(0.01, lambda: leader.observe(progress, silence))
+
+    def refresh(self, backlog: float) -> None:
+        """While there is a backlog, what is refreshed is soon outdated, and gets less time."""
+        steady = backlog < BACKLOG_RECORDS
+        self._confidences(0.5 if steady else 0.06, self._refresh_confidences)
+        self._shares(0.1 if steady else 0.03, self._refresh_shares)
 
     def finish(self) -> None:
         """Leave the confidences as the last day's model gives them."""
         for partition in self.partitions.values():
             partition.commit()
-        self._refresh_confidences(self.stream.all_progress())
+        self._refresh_confidences()
 
-    def _refresh_confidences(self, progress: Sequence[Progress]) -> None:
+    def _refresh_confidences(self) -> None:
+        progress = self.stream.all_progress()
         for days in self._open:
             days.refresh_confidences(progress)
 
-    def _refresh_shares(self, progress: Sequence[Progress]) -> None:
+    def _refresh_shares(self) -> None:
+        progress = self.stream.all_progress()
         changed = [days.refresh_sums(progress) for days in self._open]
         if self.leader and (any(changed) or len(self.shards) < self.stream.shards):
             self.leader.refresh()

@@ -17,7 +17,7 @@ from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer, T
 from faust.types import TP, ConsumerMessage
 
 from hustings.errors import HustingsError
-from hustings.live.holdings import Fetch, Place
+from hustings.live.gathering import Fetch, Place
 from hustings.live.topics import out_of_reach
 
 ANSWER_S = 5

@@ -1,33 +1,20 @@
 """All that a worker holds of a run, and the work that it does with it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any, TypeAlias
 
 from hustings.engine.seal import Combiner
 from hustings.engine.state import COMBINED, Front
 from hustings.live.briefing import Briefing
 from hustings.live.desk import Desk
+from hustings.live.gathering import Fetch, Place
 from hustings.live.outbox import send_sealed
 from hustings.live.run import Run
 from hustings.live.sender import Sender
 from hustings.store import Change
 
-Place: TypeAlias = tuple[str, int]
-"""A kind of topic, and a partition of it."""
-
 SEALING_TURN_S = 0.5
 """A backlog of days is sealed in turns of this length, between which events are counted."""
-
-
-@dataclass(frozen=True)
-class Fetch:
-    """A partition's records from offset `start` on."""
-
-    place: Place
-    start: int
-    records: Sequence[Any] = field(repr=False)
 
 
 class Holdings:
@@ -56,8 +43,14 @@ class Holdings:
             wanted |= {(name, number): offset for number, offset in desk.wanted().items()}
         return wanted
 
-    def apply(self, fetch: Fetch) -> bool:
-        """False if something is missing before it, so that it must be fetched again."""
+    def count(self, fetches: Sequence[Fetch], backlog: float) -> list[bool]:
+        """Which of them were applied. Something is missing before the others."""
+        applied = [self._apply(fetch) for fetch in fetches]
+        for desk in self.desks.values():
+            desk.refresh(backlog)
+        return applied
+
+    def _apply(self, fetch: Fetch) -> bool:
         offset = self.offsets().get(fetch.place)
         if offset is None or fetch.start > offset:
             return False

@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from hustings.engine.ledger import Ledger
 from hustings.errors import InputError
-from hustings.live.holdings import Place
+from hustings.live.gathering import Place
 from hustings.live.worker import Worker
 
 LABELS = ["campaign", "source"]

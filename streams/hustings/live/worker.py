@@ -11,7 +11,8 @@ from hustings.alerts import Courier
 from hustings.campaign import Campaign, SourceName
 from hustings.engine.state import Broken
 from hustings.live import topics
-from hustings.live.holdings import Holdings, Place
+from hustings.live.gathering import Place
+from hustings.live.holdings import Holdings
 from hustings.live.run import Run
 from hustings.live.sender import Sender
 from hustings.live.surroundings import REDIS_ERRORS, outage

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from msgspec import msgpack
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from hustings.store import T
@@ -17,6 +18,7 @@ FORMAT = 1
 """The version of everything that goes through this module: Redis state, models and kept users."""
 
 _ARRAY, _SPARSE, _FRAME = 1, 2, 3
+_Raw = tuple[str, tuple[int, ...], memoryview]
 
 
 def encode(value: Any) -> bytes:
@@ -35,10 +37,10 @@ def _decoder(kind: Any) -> msgpack.Decoder[Any]:
 
 def _pack(value: Any) -> Any:
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        numbers = np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
-        return msgpack.Ext(_ARRAY, encode((value.dtype.str, value.shape, numbers)))
+        return msgpack.Ext(_ARRAY, encode(_raw(value)))
     if isinstance(value, csr_array):
-        return msgpack.Ext(_SPARSE, encode((value.shape, value.data, value.indices, value.indptr)))
+        parts = [_raw(part) for part in (value.data, value.indices, value.indptr)]
+        return msgpack.Ext(_SPARSE, encode((value.shape, parts)))
     if isinstance(value, pl.DataFrame):
         # Polars' own layout would write out the buffers of strings that a filter has dropped.
         stream = value.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())
@@ -50,9 +52,18 @@ def _pack(value: Any) -> Any:
 
 def _unpack(code: int, data: memoryview) -> Any:
     if code == _ARRAY:
-        dtype, shape, numbers = msgpack.decode(data, type=tuple[str, list[int], memoryview])
-        return np.frombuffer(numbers, dtype).reshape(shape).copy()
+        return _array(msgpack.decode(data, type=_Raw))
     if code == _SPARSE:
-        shape, *parts = msgpack.decode(data, ext_hook=_unpack)
-        return csr_array(tuple(parts), shape=tuple(shape))
+        shape, parts = msgpack.decode(data, type=tuple[tuple[int, int], list[_Raw]])
+        numbers, columns, ends = map(_array, parts)
+        return csr_array((numbers, columns, ends), shape=shape)
     return pl.read_ipc_stream(bytes(data))
+
+
+def _raw(array: NDArray[Any]) -> _Raw:
+    return array.dtype.str, array.shape, np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def _array(raw: _Raw) -> NDArray[Any]:
+    dtype, shape, numbers = raw
+    return np.frombuffer(numbers, dtype).reshape(shape).copy()
