@@ -29,6 +29,7 @@ class _Thread(AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: Any) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._fetch_max_wait_ms = int(POLL_S * 1000)
+        consumer._fetch_min_bytes = 1 << 18  # each fetch costs the engine's thread its turn
         consumer._isolation_level = "read_committed"
         return consumer
 
