@@ -113,4 +113,5 @@ def test_the_private_parts_of_faust_are_as_fetches_py_expects():
     assert parameters(fetcher.PartitionRecords._consumer_record) == ["tp", "record"]
     start = inspect.getsource(aiokafka.AIOKafkaConsumer.start)
     assert "self._fetch_max_wait_ms" in start
+    assert "self._fetch_min_bytes" in start
     assert "self._isolation_level" in start

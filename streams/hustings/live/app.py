@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -22,6 +22,7 @@ TICK_S = 0.05
 
 def build(
     worker: Worker,
+    engine: Executor,
     run_id: str,
     folder: Path,
     stop: Callable[[Exception | None], None],
@@ -52,12 +53,11 @@ def build(
     em.partition_for_key = lambda key: 0  # type: ignore[method-assign]  # Faust would ask Kafka
     consumer = use_whole_fetches(app)
     consumer.places, consumer.wanted, consumer.fail = kinds, lambda: worker.wanted, stop
-    thread = ThreadPoolExecutor(1, "engine")
 
     async def call(function: Callable[..., Any], *arguments: Any) -> Any:
         """Off the event loop, which has to answer Kafka. Faust would skip an event that raised."""
         try:
-            return await asyncio.get_running_loop().run_in_executor(thread, function, *arguments)
+            return await asyncio.get_running_loop().run_in_executor(engine, function, *arguments)
         except Exception as error:
             stop(error)
 
@@ -82,12 +82,13 @@ def build(
                 Holdings.tick, consumer.caught_up(offsets), consumer.backlog(offsets)
             )
         done = until_done and await attempt(worker.finished, consumer.caught_up(worker.offsets))
-        for version, record in (await attempt(_trainings) or {}).items():
+        trainings = await attempt(_trainings)
+        for version, record in (trainings or {}).items():
             if version not in em:
                 em[version] = record
         if worker.holdings is not held:  # Redis may have come back with earlier offsets
             consumer.rewind()
-        if done:
+        if done and trainings is not None:  # a rebalance can come between the two
             stop(None)
 
     async def watch_kafka() -> None:

@@ -43,6 +43,7 @@ class FetchConsumer(Consumer):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._next: dict[Place, int] = {}
+        self._rewinds = 0
         self.ends: dict[Place, int] = {}
 
     def _new_consumer_thread(self) -> AIOKafkaConsumerThread:
@@ -50,6 +51,7 @@ class FetchConsumer(Consumer):
 
     def rewind(self, place: Place | None = None) -> None:
         """Go back to the worker's offset before the next fetch."""
+        self._rewinds += 1
         for stale in [place] if place else list(self._next):
             self._next.pop(stale, None)
 
@@ -68,7 +70,7 @@ class FetchConsumer(Consumer):
         self.rewind()
 
     async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:
-        wanted, fetchable = self.wanted(), set()
+        wanted, fetchable, rewinds = self.wanted(), set(), self._rewinds
         for tp in list(active_partitions or ()):
             place = self.places.get(tp.topic, ""), tp.partition
             if tp.topic not in self.places:
@@ -76,6 +78,8 @@ class FetchConsumer(Consumer):
             elif place not in wanted:
                 self.ends.pop(place, None)
             elif place in self._next or await self._go(tp, wanted[place]):
+                if rewinds != self._rewinds:  # what is wanted may have changed during the seek
+                    return {}
                 self._next.setdefault(place, wanted[place])
                 fetchable.add(tp)
         if not fetchable:
@@ -93,6 +97,8 @@ class FetchConsumer(Consumer):
                 and records[0].offset != starts[place]
                 and not await self._holds(tp, starts[place])
             ):
+                continue
+            if place not in self._next:  # rewound while Kafka was asked
                 continue
             if records:
                 self._next[place] = records[-1].offset + 1

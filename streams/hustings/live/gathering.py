@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeAlias
 
 Place: TypeAlias = tuple[str, int]
 """A kind of topic, and a partition of it."""
 
-MOST_RECORDS = 25_000
-"""No more is fetched while so many wait."""
+MOST_RECORDS, MOST_BYTES = 25_000, 16 << 20
+"""No more is fetched while so much waits."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Fetch:
     start: int
     records: Sequence[Any] = field(repr=False)
 
+    @cached_property
+    def nbytes(self) -> int:
+        return sum(len(record.value or b"") for record in self.records)
+
 
 async def gathered(fetches: AsyncIterable[Fetch]) -> AsyncIterator[list[Fetch]]:
     waiting: list[Fetch] = []
@@ -29,7 +34,8 @@ async def gathered(fetches: AsyncIterable[Fetch]) -> AsyncIterator[list[Fetch]]:
         async for fetch in fetches:
             waiting.append(fetch)
             some.set()
-            if sum(len(fetch.records) for fetch in waiting) >= MOST_RECORDS:
+            records = sum(len(fetch.records) for fetch in waiting)
+            if records >= MOST_RECORDS or sum(fetch.nbytes for fetch in waiting) >= MOST_BYTES:
                 room.clear()
                 await room.wait()
 

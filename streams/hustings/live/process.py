@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -110,7 +111,8 @@ async def _serve(
 
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop)
-    app: Any = build(worker, run_id, folder, stop, until_done)
+    engine = ThreadPoolExecutor(1, "engine")
+    app: Any = build(worker, engine, run_id, folder, stop, until_done)
     monitor.ends = app.consumer.ends
     starting, settled = asyncio.ensure_future(app.start()), monotonic()
     while not ended.done():
@@ -122,7 +124,7 @@ async def _serve(
             stop(StartOver("the group has not settled"))
     with suppress(Exception):
         await asyncio.wait_for(app.stop(), 10)
-    worker.close()
+    await loop.run_in_executor(engine, worker.close)
     if isinstance(error := ended.result(), HustingsError | StartOver):
         raise error
     if error:  # its message could quote an event, so only its kind and its place are shown

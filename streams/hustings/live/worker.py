@@ -81,7 +81,7 @@ class Worker:
         return holdings.finish(caught_up) and all(c.is_done() for c in self._couriers.values())
 
     def close(self) -> None:
-        self._release()
+        self.assign(None)
         self._disconnect()
 
     def _take_up(self, assigned: Collection[Place]) -> Holdings:

@@ -32,7 +32,7 @@ def shares(
         layer(dot | {"opacity": 0, "size": 160, "aria": False}, ESTIMATED, y=y, tooltip=tips),
     ]
     if "poll" in kinds:
-        poll = dot | {"opacity": 0.45, "size": 30}
+        poll = dot | {"opacity": 0.8, "size": 36, "stroke": "white", "strokeWidth": 0.8}
         about = tooltip("day", "party", "note", share=".1%")
         layers.append(layer(poll, "datum.kind == 'poll'", y=y, color=hue, tooltip=about))
     if "provisional" in kinds:

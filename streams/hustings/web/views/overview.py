@@ -124,7 +124,7 @@ def _weights(edition: Edition) -> str:
     if not any(weights[source] for source in present):
         return " No source adds to the polls now, so the lines move only with a new poll."
     parts = (f"{SOURCES[source].lower()} {weights[source]:.0%}" for source in present)
-    return f" Steps are new polls. Weights now: {', '.join(parts)}."
+    return f" Steps are new polls. How much of each source's movement counts: {', '.join(parts)}."
 
 
 def _seats(edition: Edition) -> Iterator[Block]:
