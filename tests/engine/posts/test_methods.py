@@ -171,8 +171,10 @@ def test_activity_is_a_rate_over_the_days_that_there_have_been(towns):
     assert fourth == {"candidates": 16, "silent": 40, "all": 50}
 
 
-@pytest.mark.parametrize(("method", "expected"), [("best", [1] * 6 + [2]), ("paper", range(2, 9))])
-def test_a_little_news_is_learnt_weekly_or_by_the_paper_daily(towns, method, expected):
+@pytest.mark.parametrize(
+    ("method", "expected"), [("best", [1] * 4 + [2] * 3), ("paper", range(2, 9))]
+)
+def test_a_little_news_waits_five_days_or_by_the_paper_one(towns, method, expected):
     town = towns(method)
     town.seal(town.campaigning())
     versions = []

@@ -52,7 +52,8 @@ BestLesson = Lesson[BestLearner, BestModel]
 class Best(Method[BestLearner, BestModel]):
     types = BestLearner, BestModel, Track
     terms = staticmethod(evidence_terms)
-    patience = 1 / 3, 7
+    patience = 0.2, 5
+    """Training weekly is quicker, but an old model reads new words badly and misses shifts."""
     shared = Kind.WORD, Kind.BIGRAM, Kind.PIECE
     """Most words are one candidate's alone. They add work, and nothing to the scores on rosters."""
 
