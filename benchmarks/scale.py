@@ -12,7 +12,8 @@ from benchmarks.measure import FILES, Run, hustings, print_table, run, simulated
 DAYS = 56
 PANELISTS, SITES, VISITS_PER_DAY = 120_000, 380_000, 15
 """Those of the browsing paper, which make just over 100 million visits."""
-POSTING_USERS, POSTS_PER_DAY = 1_000_000, 0.06
+USERS, POSTS_PER_DAY = 2_100_000, 0.06
+"""Just over a million of them ever post."""
 HEADER = "Backtest", "Events", "Seconds", "CPU seconds", "Peak MB", "Events a second"
 
 
@@ -29,7 +30,7 @@ def panel(size: float) -> Path:
 
 
 def crowd(size: float) -> Path:
-    users = round(POSTING_USERS * size)
+    users = round(USERS * size)
     return simulated(only="posts", users=users, posts_per_day=POSTS_PER_DAY, days=DAYS)
 
 
