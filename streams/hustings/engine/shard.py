@@ -1,6 +1,7 @@
 """A shard's part in a seal: all the work that grows with the number of users."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -52,14 +53,13 @@ class Shard:
     def sums(self, model: Any, history: History, with_shifts: bool = True) -> Sums:
         if model is None:
             return Sums()
-        source = self.stream.source
+        campaign, source = self.stream.campaign, self.stream.source
         scores = source.scores(model, history)
-        return Sums(
-            source.tally(model, history, scores),
-            shifts.tally(self.stream.campaign, source, model, history, scores)
-            if with_shifts
-            else {},
-        )
+        if not with_shifts:
+            return Sums(source.tally(model, history, scores))
+        with ThreadPoolExecutor(1) as beside:  # NumPy lets go of the interpreter
+            moves = beside.submit(shifts.tally, campaign, source, model, history, scores)
+            return Sums(source.tally(model, history, scores), moves.result())
 
     def _sample(self, day: date) -> None:
         stream = self.stream
