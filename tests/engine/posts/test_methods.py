@@ -27,6 +27,13 @@ def test_voters_are_read_and_each_counts_once_however_much_they_post(town):
     assert town.source.review(town.lesson).scores["roster"]["macro_f1"] > 0.9
 
 
+def test_rows_are_the_same_however_little_text_is_cut_at_once(town, monkeypatch):
+    posts = [*town.campaigning()[::9], town.post("jo", ""), *town.talk("jo", "Red")]
+    whole = town.rows(posts)
+    monkeypatch.setattr("hustings.engine.posts.method.TEXT_BYTES", 100)
+    assert town.rows(posts).equals(whole)
+
+
 def test_there_is_no_model_until_two_parties_have_posted(town):
     town.seal([])
     town.seal(town.talk("Red0", "Red", 20) + voters(town))

@@ -30,6 +30,8 @@ from hustings_models.vocabulary import Vocabulary
 
 MOST_WATCHED_CELLS = 200_000
 """Flows times terms. With many parties, fewer terms are watched for a rise."""
+TEXT_BYTES = 4 << 20
+"""So much is cut into terms at once, which takes many times its size in memory."""
 
 L = TypeVar("L", bound=Learner)
 M = TypeVar("M", bound=Model)
@@ -73,7 +75,9 @@ class Method(ABC, Generic[L, M]):
     def shares(self, model: M, tally: Tally) -> Shares: ...
 
     def rows(self, records: pl.DataFrame, model: M | None, known: Known) -> pl.DataFrame:
-        return self.hashed(records, known.roster["user"])
+        so_far = pl.col("text").str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum()
+        parts = records.with_columns(part=so_far // TEXT_BYTES).partition_by("part") or [records]
+        return pl.concat(self.hashed(part, known.roster["user"]) for part in parts)
 
     def hashed(self, records: pl.DataFrame, candidates: pl.Series) -> pl.DataFrame:
         rows = hashed(
