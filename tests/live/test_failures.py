@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import timedelta
 
 import aiokafka
+import pytest
 from aiokafka.consumer import fetcher
 from faust.tables import recovery
 from faust.transport import consumer
@@ -14,6 +15,7 @@ from kafka import KafkaAdminClient, TopicPartition
 from benchmarks.chaos import chaos
 from hustings.live import topics
 from hustings.live.run import Run
+from hustings.live.worker import Worker
 from hustings.simulation import Scenario
 from services import Redis, RedisCluster, free_port
 
@@ -44,6 +46,23 @@ def test_an_emptied_redis_is_rebuilt_from_the_topics(begin, tmp_path, monkeypatc
         live.publish(rest, "--finish")
         live.ends(worker)
         assert live.equals_its_backtest().summary["received"] == len(live.visits())
+
+
+def test_an_error_stops_a_worker_unless_its_state_went_back_in_mid_turn(begin):
+    def work(holdings, loses_state):
+        if loses_state:
+            holdings.run.drop()
+        raise AttributeError
+
+    live = begin()
+    live.publish()
+    with closing(Worker(live.campaign, None, "test key")) as worker:
+        worker.assign([("visits", 0)])
+        assert worker.attempt(work, True) is None
+        assert worker.holdings is None
+        worker.assign([("visits", 0)])
+        with pytest.raises(AttributeError):
+            worker.attempt(work, False)
 
 
 def test_a_cluster_serves_a_run_and_the_loss_of_one_node_is_mended(begin, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -33,22 +34,22 @@ class OpenDays:
 
     def refresh_confidences(self, progress: Sequence[Progress]) -> None:
         """Of those who have new events or, after a seal, of everyone."""
-        if not self._catch_up(progress):
+        if (model := self._catch_up(progress)) is None:
             return
         blocks, users, self._stale = self._shard.blocks, self._stale, np.empty(0, np.uint64)
         for start in blocks.starts:
             own = None if users is None else users[homes(blocks.starts, users) == start]
             if own is None or len(own):
-                self._score(start, own)
+                self._score(model, start, own)
 
-    def _score(self, start: int, users: Users | None) -> None:
+    def _score(self, model: Any, start: int, users: Users | None) -> None:
         stream, blocks = self._stream, self._shard.blocks
         parts = [blocks.read(start).total, *(blocks.part(start, day) for day in self._rows.days)]
         total, *days = parts if users is None else [part.only(users) for part in parts]
         history = reduce(History.then, days, History(self._rows.sealed, total))
         gone = () if users is None else users[~history.total.has(users)]  # all their posts deleted
         change = Change(
-            fields={"confidences": self._confidences(history) if len(history.total) else {}},
+            fields={"confidences": self._confidences(model, history) if len(history.total) else {}},
             delete_fields={"confidences": list(map(str, gone))},
             expire_s=stream.expiry(self._rows.sealed, "confidences"),
         )
@@ -56,9 +57,9 @@ class OpenDays:
 
     def refresh_sums(self, progress: Sequence[Progress]) -> bool:
         """Did they need it?"""
-        if not self._catch_up(progress) or self._summed:
+        if (model := self._catch_up(progress)) is None or self._summed:
             return False
-        shard, model = self._shard, self._stream.served().model
+        shard = self._shard
         early = self._stream.name == "posts"  # only posts are tested for shifts by the hour
         days: dict[date, Sums] = {}
         for start in shard.blocks.starts if self._rows.days else ():
@@ -71,21 +72,21 @@ class OpenDays:
         self._summed = True
         return True
 
-    def _catch_up(self, progress: Sequence[Progress]) -> bool:
-        """False while there is no model, or a seal is under way."""
+    def _catch_up(self, progress: Sequence[Progress]) -> Any:
+        """Returns the model to score with: None while there is none, or a seal is under way."""
         front, mark = self._stream.front(), self._shard.mark
         if front.trained is None or not front.learned == front.sealed == mark.sampled:
-            return False
+            return None
         if self._rows.sealed != front.sealed:
             self.release()
         if (offsets := [counted.offset for counted in progress]) != self._offsets:
             self._offsets, self._summed = offsets, False
             touched = self._rows.read(progress)
             self._stale = None if self._stale is None else np.append(self._stale, touched)
-        return True
+        return self._stream.served().model
 
-    def _confidences(self, history: History) -> dict[str, str]:
-        confidences = self._stream.source.confidences(self._stream.served().model, history)
+    def _confidences(self, model: Any, history: History) -> dict[str, str]:
+        confidences = self._stream.source.confidences(model, history)
         table = pl.from_numpy(
             confidences.astype(float).round(4), self._stream.campaign.party_ids, orient="row"
         )

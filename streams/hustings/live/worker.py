@@ -21,6 +21,7 @@ from hustings.store import Fenced
 FENCED_WAIT_S = 2.0
 """Longer than a heartbeat, so that a worker which lost its partitions hears of it first."""
 LONGEST_WAIT_S = 5.0
+OUTAGES = KafkaError, *REDIS_ERRORS
 
 log = structlog.get_logger()
 
@@ -58,12 +59,17 @@ class Worker:
                 topics.require_whole(self.campaign)
                 holdings.run.drop()
                 raise Fenced("everything") from error
+            except (Fenced, *OUTAGES):
+                raise
+            except Exception:
+                holdings.check_leases()  # a Redis that goes back in mid-turn can cause any error
+                raise
             self.wanted, self.offsets, self._wait_s = holdings.wanted(), holdings.offsets(), 0.0
             return result
         except Fenced as error:
             log.info("state changed under this worker; reading it again", slot=str(error))
             self._pause(FENCED_WAIT_S)
-        except (KafkaError, *REDIS_ERRORS) as error:
+        except OUTAGES as error:
             self._wait_s = min(max(2 * self._wait_s, 0.25), LONGEST_WAIT_S)
             log.warning("paused", cause=outage(error), seconds=self._wait_s)
             self._pause(self._wait_s)
