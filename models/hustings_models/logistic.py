@@ -42,7 +42,6 @@ class Logistic:
         rate: float,
         l2: float = 0.0,
         intercept_rate: float | None = None,
-        importances: Floats | None = None,
     ) -> "Logistic":
         """One pass of stochastic gradient descent, in the order given. Targets run from 0 to 1."""
         used = np.flatnonzero(np.bincount(examples.indices, minlength=len(self.weights))).tolist()
@@ -51,7 +50,6 @@ class Logistic:
             dict(zip(columns[a:b], values[a:b], strict=True))
             for a, b in pairwise(examples.indptr.tolist())
         ]
-        row_weights = [1.0] * len(rows) if importances is None else importances.tolist()
         weights, intercepts = self.weights.copy(), self.intercepts.copy()
         for output, column in enumerate(targets.T.tolist()):
             model = _resumed(
@@ -61,8 +59,8 @@ class Logistic:
                 rate if intercept_rate is None else intercept_rate,
                 l2,
             )
-            for row, target, weight in zip(rows, column, row_weights, strict=True):
-                model.learn_one(row, target, weight)
+            for row, target in zip(rows, column, strict=True):
+                model.learn_one(row, target)
             learned = model.weights
             weights[used, output] = [learned[feature] for feature in used]
             intercepts[output] = model.intercept
