@@ -77,8 +77,7 @@ class Counts:
         return sum(array.nbytes for array in (self.users, self.regions, self.weights, *sparse))
 
     def has(self, users: Users) -> Mask:
-        """A binary search: NumPy's set functions hash, which is many times slower here."""
-        return np.searchsorted(self.users, users, "right") > np.searchsorted(self.users, users)
+        return _found(users, self.users)
 
     def where(self, keep: Mask) -> "Counts":
         if keep.all():
@@ -154,3 +153,13 @@ class Scores:
     regions: Ints
     confidences: Floats
     """Users by parties. Each row sums to 1."""
+
+    def without(self, users: Users) -> "Scores":
+        """`users` are sorted."""
+        kept = ~_found(self.users, users)
+        return Scores(self.users[kept], self.regions[kept], self.confidences[kept])
+
+
+def _found(users: Users, ordered: Users) -> Mask:
+    """A binary search: NumPy's set functions hash, which is many times slower here."""
+    return np.searchsorted(ordered, users, "right") > np.searchsorted(ordered, users)

@@ -123,7 +123,7 @@ class Method(ABC, Generic[L, M]):
             self._days.recall(model, [day], partial(self._day_scores, model, day))
             for day in history.days
         )
-        return [_without(scores, removed) for scores in days]
+        return [scores.without(removed) for scores in days]
 
     def tally(self, model: M, history: History, scores: Sequence[Scores]) -> Tally:
         days, reasons = self.settings.window_days, self._reasons(model, history.total)
@@ -228,12 +228,6 @@ def polls_open(campaign: Campaign) -> datetime | None:
 
 def _posts(counts: Counts, users: Users) -> Floats:
     return counter(counts.matrix, Counter.POSTS)[np.searchsorted(counts.users, users)]
-
-
-def _without(scores: Scores, users: Users) -> Scores:
-    """`users` are sorted."""
-    kept = np.searchsorted(users, scores.users) == np.searchsorted(users, scores.users, "right")
-    return Scores(scores.users[kept], scores.regions[kept], scores.confidences[kept])
 
 
 def _interacting(counts: Counts) -> Counts:
