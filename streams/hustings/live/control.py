@@ -13,7 +13,6 @@ from hustings.versions import require_known
 
 FORMAT = 1
 NAME = "hustings"
-HEADER = NAME, b"%d" % FORMAT
 
 
 class Mark(msgspec.Struct, frozen=True, tag="mark"):

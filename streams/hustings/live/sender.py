@@ -7,7 +7,7 @@ import msgspec
 from kafka import KafkaProducer
 
 from hustings.campaign import Campaign
-from hustings.live.control import HEADER, Control
+from hustings.live.control import FORMAT, Control, headers
 from hustings.live.surroundings import kafka_options
 from hustings.live.topics import LARGEST_RECORD_BYTES, topic
 
@@ -42,7 +42,9 @@ class Sender:
 
     def control(self, kind: str, message: Control, partition: int = 0) -> None:
         name, value = topic(self._campaign, kind), msgspec.json.encode(message)
-        self._sent.append(self._producer.send(name, value, headers=[HEADER], partition=partition))
+        self._sent.append(
+            self._producer.send(name, value, headers=headers(FORMAT), partition=partition)
+        )
 
     def flush(self) -> None:
         sent, self._sent = self._sent, []
