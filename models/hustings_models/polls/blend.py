@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 
 from hustings_models.arrays import Floats, Mask
-from hustings_models.election import MIN_PEOPLE, Polls, Shares
+from hustings_models.disclosure import published
+from hustings_models.election import Polls, Shares
 from hustings_models.polls.observations import decided, midpoints, only, variances
 from hustings_models.polls.opinion import Opinion
 from hustings_models.polls.settings import usual_settings
@@ -70,7 +71,7 @@ def blended(
         for poll, panel in zip(polled.interval, (visits.low, visits.high), strict=True)
     )  # fmt: skip
     # A count that is withheld must not be recoverable by subtraction.
-    users = np.sum([s.users * (s.users >= MIN_PEOPLE) for s in (visits, posts)], axis=0)
+    users = published(visits.users) + published(posts.users)
     outlook = Outlook(day, polled.share, departures, posts.share[-1])
     shares = Shares(share, np.clip(low, 0, share), np.clip(high, share, 1), users)
     return shares, Blend((*blend.outlooks, outlook)[-DAYS_KEPT:], likelihood), chosen

@@ -16,7 +16,7 @@ ESTIMATES = pl.Schema(
         "share": pl.Float64(),
         "low": pl.Float64(),
         "high": pl.Float64(),
-        "users": pl.Int64(),  # null in a pooled estimate for a region with too few people
+        "users": pl.Int64(),  # null where it is small, or would give a small one away
     }
 )
 

@@ -9,7 +9,7 @@ from hustings.campaign import NATIONAL, Campaign
 from hustings.engine.state_schema import DayResult
 from hustings.results import ESTIMATES
 from hustings_models.arrays import Floats
-from hustings_models.election import MIN_PEOPLE
+from hustings_models.disclosure import published
 
 ORDER = ["day", "source", "region", "party"]
 MILLION = 10**6
@@ -22,10 +22,11 @@ def estimates(campaign: Campaign, source: str, days: Iterable[DayResult]) -> pl.
         return ESTIMATES.to_frame()
     regions, parties = [*campaign.region_ids, NATIONAL], campaign.party_ids
     share = _rounded(np.concatenate([shares.share for _, shares in shown])).ravel()
-    low, high, users = (
+    low, high = (
         np.concatenate([getattr(shares, name) for _, shares in shown]).ravel()
-        for name in ("low", "high", "users")
+        for name in ("low", "high")
     )
+    users = np.concatenate([published(shares.users) for _, shares in shown])
     place = np.unravel_index(np.arange(len(share)), (len(shown), len(regions), len(parties)))
     columns = {
         "day": pl.Series([day for day, _ in shown]).gather(place[0]),
@@ -35,12 +36,9 @@ def estimates(campaign: Campaign, source: str, days: Iterable[DayResult]) -> pl.
         "share": share,
         "low": np.clip(low.round(6), 0, share),
         "high": np.clip(high.round(6), share, 1),
-        "users": users.repeat(len(parties)).astype(np.int64),
+        "users": pl.Series(users.repeat(len(parties))).replace(0, None),
     }
-    enough = pl.when(pl.col("users") >= MIN_PEOPLE).then("users")
-    return (
-        pl.DataFrame(columns).filter(pl.col("share").is_not_nan()).with_columns(enough).sort(ORDER)
-    )
+    return pl.DataFrame(columns).filter(pl.col("share").is_not_nan()).sort(ORDER)
 
 
 def _rounded(shares: Floats) -> Floats:

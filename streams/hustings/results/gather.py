@@ -117,7 +117,12 @@ def _daily_tables(campaign: Campaign, sources: Iterable[Sequence[DayResult]]) ->
             for title, table in figures.tables.items():
                 if figures.day >= campaign.start or "version" in table.columns:
                     parts[title].append(_dated(table, figures.day))
-    return {title: pl.concat(days, how="diagonal_relaxed") for title, days in parts.items()}
+    tables = {title: pl.concat(days, how="diagonal_relaxed") for title, days in parts.items()}
+    if "removed" in tables:
+        tables["removed"] = tables["removed"].filter(
+            ~pl.col("accounts").is_between(1, MIN_PEOPLE - 1)
+        )
+    return tables
 
 
 def _dated(table: pl.DataFrame, day: date) -> pl.DataFrame:

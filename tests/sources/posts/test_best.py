@@ -250,6 +250,19 @@ def test_profiles_hold_supporters_words_and_reposted_accounts_stand_apart(towns)
     assert tables["reposted"].filter(party="Red")["account"][0] == "@red1"
 
 
+@pytest.mark.parametrize(("fans", "is_listed"), [(9, False), (10, True)])
+def test_a_word_is_listed_only_if_ten_ordinary_users_share_it(towns, fans, is_listed):
+    town = towns(candidates=12)
+    posts = [town.post(f"Red{n}", "pat") for n in range(12)]
+    posts += [town.post(f"fan{n}", "pat", author_description="#VoteRed") for n in range(fans)]
+
+    town.seal(town.campaigning() + posts)
+
+    listed = town.source.diagnostics(town.result).tables["profiles"]["term"]
+    assert ("pat" in listed) == is_listed
+    assert ("pat" in town.source.top_features(town.result.model)["name"]) == is_listed
+
+
 def test_a_word_is_spelt_once_ten_accounts_share_it_however_slowly_they_come(towns):
     town = towns()
     slowly = [supporter(town, f"r{n}", "Red", 6, author_description="#VoteRed") for n in range(12)]

@@ -255,15 +255,13 @@ class Best(Method[BestTrainingState, BestModel]):
 def _served(
     state: BestTrainingState, roster: pl.DataFrame, labelled: Labelled, trained: Trained
 ) -> BestModel:
-    scorer, told = trained.scorer, profiles.profiles(trained)
+    ordinary = profiles.ordinary_users(trained, len(labelled.corpus.parties))
+    scorer, told = trained.scorer, profiles.profiles(trained, ordinary)
     known = state.names.filter(scorer.vocabulary.find(state.names["feature"].to_numpy()) >= 0)
     handles = handle_terms(roster, Kind.MENTION, Kind.REPOST).select("feature", "name")
     slogans = labelled.markers.only(Label.SLOGAN).features
-    shared = slogans[trained.users[scorer.vocabulary.find(slogans)] >= MIN_PEOPLE]
-    of_candidates = trained.supporters.counts[: len(labelled.corpus.parties)].indices
-    by_candidates = np.isin(
-        scorer.vocabulary.find(told["feature"].to_numpy()), of_candidates, kind="table"
-    )
+    shared = slogans[ordinary[scorer.vocabulary.find(slogans)] >= MIN_PEOPLE]
+    by_candidates = (trained.users > ordinary)[scorer.vocabulary.find(told["feature"].to_numpy())]
     return BestModel(
         roster,
         profiles.ranked(told, known),

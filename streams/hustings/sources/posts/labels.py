@@ -5,7 +5,9 @@ import polars as pl
 
 from hustings.campaign import Campaign
 from hustings.engine.source import Tables
+from hustings.sources.posts.profiles import ordinary_users
 from hustings.sources.posts.training import MIN_POSTS, Labelled
+from hustings_models.disclosure import publishable
 from hustings_models.election import MIN_PEOPLE
 from hustings_models.posts.seeds import Label
 from hustings_models.posts.self_training import Trained
@@ -24,8 +26,14 @@ def tables(campaign: Campaign, labelled: Labelled, trained: Trained, names: pl.D
     counts = np.zeros((len(Label), len(parties)), np.int64)
     np.add.at(counts, (seeds.labels, seeds.parties), 1)
     labels, owners = np.nonzero(counts)
+    users, ordinary = counts[labels, owners], labels != Label.ROSTER
+    shown = ~ordinary
+    shown[ordinary] = publishable(users[ordinary], users[ordinary].sum())
+    labels, owners = labels[shown], owners[shown]
     slogans = labelled.markers.only(Label.SLOGAN)
-    carriers = trained.users[trained.scorer.vocabulary.find(slogans.features)]
+    carriers = ordinary_users(trained, len(labelled.corpus.parties))[
+        trained.scorer.vocabulary.find(slogans.features)
+    ]
     found = {"party": parties[slogans.parties], "feature": slogans.features, "users": carriers}
     return {
         "labels": pl.DataFrame([kinds[labels], parties[owners]]).with_columns(

@@ -1,5 +1,7 @@
-"""Names for hashed terms. Only public words are ever spelt out: those that a candidate has used,
-or that at least `MIN_PEOPLE` accounts share. Of accounts, only the roster's are named."""
+"""Names for hashed terms: those that a candidate has used, or that `MIN_PEOPLE` accounts share.
+
+They are kept for `explain`. Of these, `profiles` chooses the fewer that may be published.
+"""
 
 import polars as pl
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from hustings.sources.posts.terms import KIND, NAME
+from hustings_models.arrays import Ints
 from hustings_models.election import MIN_PEOPLE
 from hustings_models.posts.associations import VIEWS
 from hustings_models.posts.self_training import Trained
@@ -18,16 +19,23 @@ MIN_LIFT = 2.0
 """Supporters use a term of their profile at least so many times as often as the others do."""
 
 
-def profiles(trained: Trained) -> pl.DataFrame:
+def ordinary_users(trained: Trained, candidates: int) -> Ints:
+    """How many accounts off the roster use each term. Only their number makes a word public:
+    candidates may all name one private person."""
+    of_candidates = trained.supporters.counts[:candidates].indices
+    return trained.users - np.bincount(of_candidates, minlength=len(trained.users))
+
+
+def profiles(trained: Trained, ordinary: Ints) -> pl.DataFrame:
     """`party, feature, weight`, best first: words and hashtags by their log lift, which is the
-    weight, times the root of their use. Only those that `MIN_PEOPLE` accounts share."""
+    weight, times the root of their use. Only those that `MIN_PEOPLE` ordinary users share."""
     associations, users = trained.associations, trained.users
     kind = kinds(associations.features)
     words = np.sort(users[kind == Kind.WORD])
     # Among few accounts, the commonest words are as few as the language's own.
     commonest = max(words[-STOP_WORDS:].min(initial=users.max()), 3 * MIN_PEOPLE)
     telling = (kind == Kind.HASHTAG) | ((kind == Kind.WORD) & (users < commonest))
-    terms = np.flatnonzero(telling & (users >= MIN_PEOPLE))
+    terms = np.flatnonzero(telling & (ordinary >= MIN_PEOPLE))
     rates, prior = associations.uses[terms] * associations.scales, VIEWS["significant"]
     others = (rates.sum(axis=1, keepdims=True) - rates) / (rates.shape[1] - 1)
     lifts = (rates + prior) / (others + prior)

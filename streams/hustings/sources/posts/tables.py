@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from hustings.engine.source import Tables
-from hustings_models.arrays import Floats, Ints, Tally
+from hustings_models.arrays import Floats, Ints, Mask, Tally
+from hustings_models.disclosure import published
 from hustings_models.election import MIN_PEOPLE
 from hustings_models.posts.cleaning import REASONS
 from hustings_models.posts.windows import GROUPS
@@ -41,14 +42,19 @@ def _groups(votes: Floats, parties: pl.Series) -> pl.DataFrame:
         "share": (votes / np.maximum(users, 1)).ravel(),
         "users": _whole(np.repeat(users, len(parties))),
     }
-    return pl.DataFrame(table).filter(ENOUGH)
+    return pl.DataFrame(table).filter(_shown(users.ravel()).repeat(len(parties)))
 
 
 def _changes(changes: Floats) -> pl.DataFrame:
     users = changes[:, 0]
     rate, constant = changes[:, 1:].T / np.maximum(users, 1)
     table = {"group": GROUPS, "rate": rate, "constant_rate": constant, "users": _whole(users)}
-    return pl.DataFrame(table).filter(ENOUGH)
+    return pl.DataFrame(table).filter(_shown(users))
+
+
+def _shown(users: Floats) -> Mask:
+    """Of `GROUPS`. The candidates stand apart, and the last holds those between."""
+    return np.append(users[0] >= MIN_PEOPLE, published(users[1:]) > 0)
 
 
 def _rising(terms: Floats, parties: pl.Series, watched: pl.Series) -> pl.DataFrame:

@@ -118,7 +118,7 @@ class Best(Visits):
         if not (model.fit.gain and weighting and misread and "groups" in tally):
             return found
         groups = subgroups.estimate(tally, misread, weighting.attributes, opinion)
-        table = tables.subgroups(self.campaign, weighting.groups, groups, tally["groups"][:-1, 0])
+        table = tables.subgroups(self.campaign, weighting.groups, groups, tally["groups"][:, 0])
         return replace(found, tables=found.tables | {"subgroups": table})
 
     def diagnostics(self, result: Result) -> Diagnostics:

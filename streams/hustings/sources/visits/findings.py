@@ -34,7 +34,11 @@ def findings(campaign: Campaign, model: Model, panel: Panel, sites: Tables) -> D
             scores["cross_validation"] = teaching.cross_validation
         notes += _on_teachers(campaign, teaching)
     if fit.weighting and len(weights := fit.weighting.table(panel.sampled)):
-        tables["margins"] = weights
+        # Exact shares would give a small group's count away, unless they are among the others.
+        shown, parts = weights.filter(pl.col("users") >= MIN_PEOPLE), pl.col("panel", "weighted")
+        tables["margins"] = shown.drop("users").with_columns(
+            (parts / parts.sum().over("attribute")).round(3)
+        )
         notes += _on_margins(campaign, weights)
     return Diagnostics(tables, scores, tuple(notes))
 

@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from hustings.campaign import NATIONAL, Campaign
-from hustings_models.arrays import Floats, Tally
+from hustings_models.arrays import Floats, Ints, Tally
 from hustings_models.browsing import turnover
 from hustings_models.browsing.classifier import Round
+from hustings_models.disclosure import published
 from hustings_models.election import MIN_PEOPLE
 from hustings_models.polls.opinion import Opinion
 
 
-def by_place(campaign: Campaign, **columns: Floats) -> pl.DataFrame:
+def by_place(campaign: Campaign, **columns: Floats | Ints) -> pl.DataFrame:
     """Arrays of regions (and then the nation) by parties, as a long table."""
     regions, parties = [*campaign.region_ids, NATIONAL], campaign.party_ids
     shape = len(regions), len(parties)
@@ -49,26 +50,30 @@ def jaccard(sums: Tally, day: date) -> pl.DataFrame:
 
 def readings(campaign: Campaign, index: Floats, variance: Floats, users: Floats) -> pl.DataFrame:
     """The day's unsmoothed measure of support, in which `effect` looks for a move."""
-    table = by_place(
-        campaign, reading=index, error=np.sqrt(variance), users=users.astype(int)[:, None]
-    )
-    return table.filter(
-        pl.col("users") >= MIN_PEOPLE, pl.col("error").is_finite(), pl.col("error") > 0
-    )
+    error, shown = np.sqrt(variance), published(users)[:, None]
+    table = by_place(campaign, reading=index, error=error, users=shown, heads=users[:, None])
+    usable = pl.col("heads") >= MIN_PEOPLE, pl.col("error").is_finite(), pl.col("error") > 0
+    return table.filter(usable).drop("heads").with_columns(pl.col("users").replace(0, None))
 
 
 def subgroups(
     campaign: Campaign, groups: pl.DataFrame, opinion: Opinion, users: Floats
 ) -> pl.DataFrame:
+    """`users` are those of each group, and then of all."""
     low, high = opinion.interval
+    counts = users[:-1].astype(int)
+    for own in (
+        np.equal(groups["attribute"].to_numpy(), name) for name in set(groups["attribute"])
+    ):
+        counts[own] = published(np.append(counts[own], users[-1]))[:-1]
     table = groups.select(pl.lit("visits").alias("source"), "attribute", "value").with_columns(
         party=pl.lit(campaign.party_ids),
         share=opinion.share,
         low=low,
         high=high,
-        users=users.astype(int),
+        users=pl.Series(counts).replace(0, None),
     )
-    shown = table.filter(pl.col("attribute") != "region", pl.col("users") >= MIN_PEOPLE)
+    shown = table.filter(pl.col("attribute") != "region", pl.Series(users[:-1] >= MIN_PEOPLE))
     return shown.explode("party", "share", "low", "high")
 
 
