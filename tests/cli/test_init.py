@@ -1,31 +1,53 @@
 import re
 import subprocess
 
+import pytest
 from typer.testing import CliRunner
 
 from hustings.cli import app
 from hustings.errors import InputError
-from hustings.inputs import load_campaign, read_polls, read_roster
+from hustings.inputs import load_campaign, read_answers, read_polls, read_roster
 
 
-def init(folder):
-    return CliRunner().invoke(app, ["init", str(folder)])
+def init(folder, *options):
+    return CliRunner().invoke(app, ["init", str(folder), *options])
 
 
-def test_the_templates_examples_make_a_campaign(tmp_path):
+@pytest.mark.parametrize(
+    ("paths", "written"),
+    [
+        ([], ".env .gitignore polls.csv regions.csv roster.csv"),
+        (["polls"], "polls.csv"),
+        (["posts"], ".env .gitignore roster.csv"),
+        (["panel"], ".env .gitignore answers.csv polls.csv"),
+        (["polls", "posts"], ".env .gitignore polls.csv roster.csv"),
+    ],
+)
+def test_each_path_gets_its_own_files_whose_examples_make_a_campaign(tmp_path, paths, written):
     folder = tmp_path / "My vote (2027)"
-    init(folder)
+    init(folder, *(f"--for={path}" for path in paths))
+    assert {file.name for file in folder.iterdir()} == {"campaign.toml", *written.split()}
     text = (folder / "campaign.toml").read_text()
     for row, table in re.findall(r'^#   (.+)\n\w+ = "(.+)"', text, re.MULTILINE):
         (folder / table).write_text((folder / table).read_text() + row)
+    assert load_campaign(folder).name == "My-vote-2027"
+
     (folder / "previous.csv").write_text("region,First,Second\nnorth,47.5,39.1")
+    if "regions.csv" not in written:
+        (folder / "regions.csv").write_text("region\nnorth")
     uncommented = re.sub(r"^# (\w+ = |\[)", r"\1", text, flags=re.MULTILINE)
     uncommented = uncommented.replace("winner_takes_all", "# winner_takes_all")  # or [seats]
     (folder / "campaign.toml").write_text(uncommented)
     campaign = load_campaign(folder)
-    assert (campaign.name, campaign.region_ids) == ("My-vote-2027", ["north"])
-    assert campaign.alerts.subscribers and campaign.seats and campaign.previous_results
-    assert read_roster(campaign).height == read_polls(campaign.polls, campaign).records.height == 1
+    assert campaign.region_ids == ["north"]
+    assert bool(campaign.seats) == bool(campaign.previous_results) == ("polls.csv" in written)
+    assert "roster.csv" not in written or read_roster(campaign).height == 1
+    assert "polls.csv" not in written or read_polls(campaign.polls, campaign).records.height == 1
+    assert "answers.csv" not in written or len(read_answers(campaign.visits.answers, campaign)) == 1
+
+
+def test_an_unknown_path_is_refused(tmp_path):
+    assert "choose from polls, posts, panel" in str(init(tmp_path, "--for", "tweets").exception)
 
 
 def test_the_secret_is_private_new_ignored_and_loads_as_told(tmp_path):
