@@ -27,6 +27,19 @@ def test_4cat_csv_wherever_its_server_stands(read, id, timestamp, unix):
     assert got.records.select(MAIN).rows() == [("5", "kit", NOON, "Buses", "ada_vale")]
 
 
+def test_4cats_time_comes_from_the_column_that_is_reported(hustings, write, campaign):
+    header = "id,thread_id,timestamp,unix_timestamp,body,author\n"
+    file = write(f"{header}1841130022334455667,1,2024-10-01 12:00:00,1727776800,Buses,kit\n")
+    for setting, told, time in [
+        ("", "timestamp for X or else unix_timestamp", "12:00"),
+        ('[inputs.posts]\ncreated_at = "unix_timestamp"', "unix_timestamp", "10:00"),
+    ]:
+        campaign(setting)
+        done = hustings("convert", "posts", file, "--campaign", file.parent)
+        assert f"created_at = {told}, text = body" in done.err
+        assert f"T{time}:00Z" in done.out
+
+
 def test_4cat_csv_of_bluesky(read):
     header = "id,thread_id,created_at,author,author_id,body,replied_to_user,languages,timestamp\n"
     rows = f'a,b,{T},kit.example,did:plc:k,&amp; so,ada.example,"de,en",1\n'

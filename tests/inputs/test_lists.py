@@ -7,6 +7,7 @@ from hustings.errors import InputError
 from hustings.inputs import load_campaign, read_results, read_roster, read_truth
 from hustings.inputs.lists import read_answers, read_regions
 from hustings.inputs.lists.roster_ids import save_ids
+from hustings.sources.visits.events import read_panelists
 
 
 def test_a_roster_as_people_type_it(campaign, write):
@@ -138,3 +139,18 @@ def test_a_profiles_address_is_its_account(campaign, write, address, account):
 def test_an_answers_day_is_found_under_any_name(campaign, write):
     path = write("user,party,birthday,interviewed\n7,vale,1970-03-01,2024-10-02\n")
     assert read_answers(path, campaign()).rows() == [("7", "vale", date(2024, 10, 2))]
+
+
+@pytest.mark.parametrize("total", ["Total,,3.5", "TOTAL:,2,3.5", "Grand Total,,", ",Total,3.5"])
+def test_a_line_of_sums_is_no_panelist(campaign, write, total):
+    write(f"user,region,weight\nann,N,1.5\ntotal,S,2\n{total}\n", "panel.csv")
+    using = campaign('[inputs]\npanelists = "panel.csv"', regions=True)
+    assert read_panelists(using).rows() == [("ann", "N", 1.5), ("total", "S", 2)]
+
+
+def test_a_line_of_sums_is_no_part_of_the_population(campaign, write):
+    rows = "age,young,25\nage,old,75\nage,Total,100\nTotal,,100\n"
+    write(f"attribute,value,share\n{rows}", "population.csv")
+    write("user,age\nann,old\n", "panel.csv")
+    using = campaign('[inputs]\npanelists = "panel.csv"\npopulation = "population.csv"')
+    assert {margin.value: margin.share for margin in using.margins} == {"young": 0.25, "old": 0.75}

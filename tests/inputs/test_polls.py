@@ -204,3 +204,13 @@ def test_the_rows_of_one_question_may_spell_its_pollster_differently(campaign, w
     rows = "Plumb,2024-10-03,Vale,46\nPLUMB.,2024-10-03,Orr,44\n"
     batch = read_polls(write("pollster,end,answer,pct\n" + rows), campaign())
     assert batch.records.select("pollster", "shares").rows() == [("Plumb", [46, 44])]
+
+
+def test_a_party_that_no_poll_gives_a_share_is_not_taken_for_zero(write, campaign):
+    file = write("region,end,vale,orr,kit\nnational,2024-09-01,46,44,\n", "polls.csv")
+    write("region,vale,orr,kit\nnational,40,40,20\n", "previous.csv")
+    third = '[[parties]]\nid = "kit"'
+    with pytest.raises(InputError, match='csv: no poll gives party "kit" a share'):
+        read_polls(file, campaign('polls = "polls.csv"', orr=third))
+    stood = campaign('polls = "polls.csv"\nprevious = "previous.csv"', orr=third)
+    assert read_polls(file, stood).records["shares"].to_list() == [[46, 44, None]]

@@ -61,7 +61,8 @@ class Layout:
     name: str
     columns: Mapping[str, str]
     """Each field's other names, separated by spaces. The first that is present is used.
-    `a+b` joins two columns, and `a|b` takes each row's first value."""
+    `a+b` joins two columns, and `a|b` takes each row's first value. `adapt` prefers a field such
+    as `time for X` to `time` in the rows that it names."""
     marks: str = ""
     """The columns by which it is recognised, with `|` between alternatives."""
     adapt: Callable[[pl.DataFrame, RejectLog, bool], pl.DataFrame] | None = None
@@ -87,6 +88,9 @@ class Layout:
         given: dict[str, Any] = {name: value for name, value in settings.items() if value}
         return replace(
             self,
+            columns={
+                n: at for n, at in self.columns.items() if _main(n) == n or _main(n) not in given
+            },
             table=table or self.table or self.name,
             stated={name: each(at) for name, at in given.items() if name in self.columns},
             keep={at: frozenset(map(key, each(v))) for at, v in given.get("keep", {}).items()},
@@ -153,11 +157,12 @@ class Layout:
         return field in self.stated and key(found.get(field, "")) == key(self.stated[field][0])
 
     def describe(self, found: Mapping[str, str]) -> str:
-        told = []
+        feeds: dict[str, list[str]] = {}
         for name in filter(found.__contains__, self.columns):
             how, names = columns_of(name, found)
             at = (" + " if how == "+" else " or ").join(found[each] for each in names)
-            told.append(name if at == name else f"{name} = {at}")
+            feeds.setdefault(_main(name), []).insert(0, at + name.removeprefix(_main(name)))
+        told = [n if at == [n] else f"{n} = {' or else '.join(at)}" for n, at in feeds.items()]
         return ", ".join([*told, *(f"keep = {at}" for name, at in found.items() if name[0] == "=")])
 
     def require(self, header: Iterable[str], fields: str, file: str) -> None:
@@ -171,6 +176,10 @@ class Layout:
                 f"{file}: {unknown}no {absent[0]} column (looked for {names}). "
                 f"It has {listed(header) or 'no columns'}{advice}"
             )
+
+
+def _main(field: str) -> str:
+    return field.partition(" for ")[0]
 
 
 def _by_key(header: Iterable[str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from hustings.errors import InputError
 from hustings.inputs.cells import LOST_DIGITS, SPREADSHEET, ids, is_missing, number, rounded
 from hustings.inputs.choice import DATED, Choice, shown
 from hustings.inputs.columns import Clue, Layout, key
-from hustings.inputs.lists.rows import Row, fields_in, kept, read_rows, read_sound_rows
+from hustings.inputs.lists.rows import Row, fields_in, is_total, kept, read_rows, read_sound_rows
 from hustings.inputs.lists.shares import party_finder, party_keys, region_or_nation, shares_in
 from hustings.inputs.messages.rows import frame_of
 from hustings.inputs.reading import stated_order
@@ -140,6 +140,7 @@ def rows_of(
     """With each field's column. Given a campaign, the table has a column for each party."""
     known = layout.keys | (party_keys(campaign) if campaign else set())
     rows, log = read_sound_rows(path, known, layout.records)
+    rows = [row for row in rows if not is_total(row[1])] or rows
     sample = frame_of([cells for _, cells in rows])
     parties = list(filter(party_finder(campaign), sample.columns)) if campaign else []
     choice = Choice(layout, sample, str(path), parties)

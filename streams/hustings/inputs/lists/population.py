@@ -36,6 +36,8 @@ def read_population(path: Path, campaign: Campaign) -> tuple[Margin, ...]:
     are_counts = any((number(entry["share"]) or 0) > 100 for _, entry in entries)  # as in 1,200
     for place, entry in entries:
         attribute, value = spelling(entry["attribute"]), spelling(entry["value"])
+        if value == "total":
+            continue  # the sum of the attribute's other values
         if key(attribute) == "region":
             if not (region := region_finder(campaign.regions)(entry["value"])):
                 raise InputError(f'{place}: region "{value[:60]}" is not in the campaign')

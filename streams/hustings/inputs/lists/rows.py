@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from hustings.errors import InputError
+from hustings.inputs.cells import number
 from hustings.inputs.columns import MAX_COLUMNS, Layout, columns_of, joined, key
 from hustings.inputs.files import name_of
 from hustings.inputs.files.chunks import Lines, chunks
@@ -70,6 +71,13 @@ def kept(rows: list[Row], layout: Layout, log: RejectLog) -> list[Row]:
     if len(rows) < before:
         log.skipped["left out by keep"] += before - len(rows)
     return rows
+
+
+def is_total(cells: Cells) -> bool:
+    """A spreadsheet's line of sums: a label, and then only numbers."""
+    label, *rest = [*filter(None, cells.values())] or [""]
+    is_label = key(label).removesuffix(":") in ("total", "totals", "grandtotal")
+    return is_label and all(number(cell.removesuffix("%")) is not None for cell in rest)
 
 
 def fields_in(cells: Cells, found: dict[str, str]) -> dict[str, str]:

@@ -74,11 +74,23 @@ def read_polls(path: Path, campaign: Campaign) -> Batch:
     totals = Totals(file)
     totals.add(batch)
     totals.require_some()
+    if path == campaign.polls and (blank_party := _without_shares(polls, campaign)):
+        raise InputError(
+            f'{file}: no poll gives party "{blank_party}" a share. Fill in its column, name a '
+            "`previous` election that it stood in, or take it out of the campaign"
+        )
     early = {q.line for q in questions if (q.dates["end"] or campaign.start) < campaign.start}
     totals = Totals(file)
     totals.add(replace(batch, rejected=tuple(r for line, r in log.rejected if line not in early)))
     totals.require_most(campaign.inputs.max_rejected)
     return batch
+
+
+def _without_shares(polls: list[Poll], campaign: Campaign) -> str | None:
+    """A party that would be shown at 0%, only because nothing is known of it."""
+    rows = [*(poll.shares for poll in polls), *(row.shares for row in campaign.previous_results)]
+    columns = zip(campaign.party_ids, zip(*rows, strict=True), strict=True)
+    return next((party for party, shares in columns if set(shares) == {None}), None)
 
 
 def decode_polls(values: Sequence[bytes | None], campaign: Campaign, place: Place) -> Batch:

@@ -28,12 +28,12 @@ def _fourcat(rows: pl.DataFrame, log: RejectLog, alone: bool) -> pl.DataFrame:
 
     For other platforms `unix_timestamp` is right, and `timestamp` may be the server's own time.
     """
-    if "created_at_on_x" in rows:
+    if "created_at for X" in rows:
         rows = _with(rows, "is_retweet", "id")
         from_x = pl.col("is_retweet").is_not_null() | pl.col("id").str.contains(X_ID)
-        unix, utc = (_in_utc(rows[name], None) for name in ("created_at", "created_at_on_x"))
+        unix, utc = (_in_utc(rows[name], None) for name in ("created_at", "created_at for X"))
         for day_first in (True, False):  # as a spreadsheet may have saved it
-            reading = _in_utc(rows["created_at_on_x"], day_first)
+            reading = _in_utc(rows["created_at for X"], day_first)
             utc = utc.fill_null(
                 pl.select(pl.when((reading - unix).abs() < DAY).then(reading))[:, 0]
             )
@@ -119,7 +119,7 @@ FOURCAT = Layout(
         "author_name": "author_fullname",
         "author_description": "author_bio",
         "created_at": "unix_timestamp timestamp",
-        "created_at_on_x": "timestamp",
+        "created_at for X": "timestamp",
         "is_retweet": "",
         "text": "body",
         "lang": "language_guess",
