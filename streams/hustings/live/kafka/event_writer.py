@@ -1,12 +1,12 @@
 """Sends one source's events to its topic, with watermarks in every partition."""
 
 from datetime import datetime
-from functools import lru_cache
 
 import polars as pl
 from kafka.partitioner.default import murmur2
 
 from hustings.campaign import Campaign, SourceName
+from hustings.column_cache import ColumnCache
 from hustings.engine import watermark
 from hustings.engine.calendar import Calendar
 from hustings.inputs import encode_events
@@ -35,20 +35,20 @@ class EventWriter:
         self._source, self._producer, self._partitions = source, producer, partitions
         self._calendar = Calendar.of(campaign)
         self._latest: dict[int, datetime] = {}
+        self._hashes = ColumnCache.each(_hash, pl.Int32())
         self.watermark(None)
 
     def send(self, records: pl.DataFrame) -> None:
         """Returns once Kafka has them."""
-        users = records[event_type(self._source).user]
-        keys = users.cast(pl.Binary).to_list()
-        values = encode_events(event_type(self._source), records).cast(pl.Binary).to_list()
-        partitions = [_hash(key or b"") % self._partitions for key in keys]
-        self._producer.records(self._source, zip(keys, values, partitions, strict=True))
-        self._producer.flush()  # so that no watermark can stand behind an event that failed
-        hashed, times = (
-            pl.select(hash64(pl.lit(users))).to_series(),
-            records[event_type(self._source).time],
-        )
+        events = event_type(self._source)
+        users = records[events.user]
+        keyed = {
+            "partition": self._hashes(users.fill_null("")) % self._partitions,
+            "key": users.cast(pl.Binary),
+            "value": encode_events(events, records).cast(pl.Binary),
+        }
+        self._producer.events(self._source, pl.DataFrame(keyed))
+        hashed, times = pl.select(hash64(pl.lit(users))).to_series(), records[events.time]
         self._latest = watermark.track_recent(self._latest, hashed, times, self._calendar)
         self.watermark(watermark.infer(self._latest))
 
@@ -71,7 +71,6 @@ class EventWriter:
         self.watermark(reached, more=False)
 
 
-@lru_cache(maxsize=1 << 20)
-def _hash(key: bytes) -> int:
-    """Kafka's own partitioner, once per user instead of once per record."""
-    return int(murmur2(key)) & 0x7FFFFFFF
+def _hash(key: str) -> int:
+    """Kafka's own partitioner."""
+    return int(murmur2(key.encode())) & 0x7FFFFFFF

@@ -1,13 +1,15 @@
-"""Writes to a campaign's topics with kafka-python."""
+"""Writes to a campaign's topics: single records with kafka-python, and events in batches."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
+import polars as pl
 from kafka import KafkaProducer
 
 from hustings.campaign import Campaign
 from hustings.live.config import kafka_options
+from hustings.live.kafka.batch_producer import BatchProducer
 from hustings.live.kafka.control import FORMAT, Control, headers
 from hustings.live.kafka.topics import LARGEST_RECORD_BYTES, topic
 
@@ -18,6 +20,7 @@ class Producer:
     def __init__(self, campaign: Campaign, patience_s: int = 120) -> None:
         self._campaign = campaign
         self._sent: list[Any] = []
+        self._batches = BatchProducer(patience_s)
         self._producer = KafkaProducer(
             compression_type="lz4",
             batch_size=512 << 10,
@@ -37,6 +40,11 @@ class Producer:
         name, send = topic(self._campaign, kind), self._producer.send
         self._sent += [send(name, value, key, partition=number) for key, value, number in records]
 
+    def events(self, kind: str, records: pl.DataFrame) -> None:
+        """`partition, key, value`. Returns once Kafka has them, after all that was sent before."""
+        self.flush()
+        self._batches.send(topic(self._campaign, kind), records)
+
     def json(self, kind: str, key: str, value: Any) -> None:
         self.records(kind, [(key.encode(), msgspec.json.encode(value), 0)])
 
@@ -55,3 +63,4 @@ class Producer:
 
     def close(self) -> None:
         self._producer.close(timeout=1)
+        self._batches.close()

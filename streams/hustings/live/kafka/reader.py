@@ -1,23 +1,18 @@
 """Reads a topic up to a fixed end with aiokafka, which has every codec and parses in C."""
 
-import asyncio
-import logging
-from collections.abc import Coroutine, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from time import monotonic
 from typing import Any
 
 import aiokafka
-from kafka.errors import KafkaError, KafkaTimeoutError
+from kafka.errors import KafkaTimeoutError
 
 from hustings.live import config
 from hustings.live.kafka import topics
-from hustings.store import T
+from hustings.live.kafka.loop_thread import LoopThread
 
 FETCH_BYTES = 1 << 20
-
-logging.getLogger("aiokafka").addHandler(logging.NullHandler())
 
 
 def read(
@@ -41,19 +36,14 @@ def records(name: str) -> list[Any]:
 
 
 class Reader:
-    """A consumer on an event loop and a thread of its own, since the caller may have a loop too."""
-
     def __init__(self) -> None:
-        self._loop, self._thread = asyncio.new_event_loop(), ThreadPoolExecutor(1, "reader")
+        self._loop = LoopThread()
         self._consumer: Any = None
 
     def fetches(self, name: str, number: int, offsets: range) -> Iterator[list[Any]]:
         partition, at = aiokafka.TopicPartition(name, number), offsets.start
         while at < offsets.stop:
-            try:
-                fetched, at = self._run(self._fetch(partition, at))
-            except aiokafka.errors.KafkaError as error:
-                raise KafkaError(f"{name}: {error}") from None
+            fetched, at = self._loop.run(self._fetch(partition, at), name)
             if at > offsets.stop:
                 fetched = [record for record in fetched if record.offset < offsets.stop]
             if fetched:
@@ -61,12 +51,8 @@ class Reader:
 
     def close(self) -> None:
         if self._consumer:
-            self._run(self._consumer.stop())
-        self._thread.shutdown()
+            self._loop.run(self._consumer.stop(), "")
         self._loop.close()
-
-    def _run(self, work: Coroutine[Any, Any, T]) -> T:
-        return self._thread.submit(self._loop.run_until_complete, work).result()
 
     async def _fetch(self, partition: Any, offset: int) -> tuple[list[Any], int]:
         """The next records, and the offset after them. A transaction's marker has no record."""
