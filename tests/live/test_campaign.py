@@ -39,7 +39,7 @@ def test_two_workers_give_the_backtests_results_in_the_export_and_in_the_topics(
     for key in map(bytes.decode, client.scan_iter(f"hustings:{{{live.campaign.name}:*")):
         kind = key.split("}:")[1].split(":")[0]
         assert kind not in ("rows", "loose", "sample")
-        personal = kind in ("starts", "history", "confidences", "learner", "served", "checkpoint")
+        personal = kind in ("history", "confidences", "learner", "served", "checkpoint")
         assert (client.ttl(key) > 0) == personal, key
 
 

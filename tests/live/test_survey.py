@@ -6,6 +6,7 @@ import polars as pl
 
 from hustings.inputs import load_campaign
 from hustings.live.archive import archived_polls
+from hustings.live.run import Run
 
 
 def test_answers_arrive_late_are_kept_under_pseudonyms_and_go_with_forget(begin):
@@ -39,6 +40,14 @@ def test_answers_arrive_late_are_kept_under_pseudonyms_and_go_with_forget(begin)
     one, other = (pl.read_csv(r.folder / "tables/subgroups.csv") for r in (exported, backtest))
     assert (one["share"] - other["share"]).abs().max() < 2e-6
     assert not any(b"panelist" in record.value for record in live.topic("polls"))
+
+    # Once the answers have expired, a revision reads them from the topic.
+    store = Run(live.campaign).store
+    store.client.delete(store.key("polls", "survey"))
+    live.publish(live.file(live.visits().head(1)))
+    live.finish()
+    assert live.status()["revision"] == 2
+    live.same(live.results("export"), backtest)
 
     user, archive = truth["user"][10], folder / "archive"
     pseudonym = live.state().pseudonyms.one(user)

@@ -3,7 +3,6 @@
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
-from math import ceil
 from uuid import uuid4
 
 import numpy as np
@@ -99,14 +98,20 @@ def test_a_large_value_replaces_the_last_and_leaves_nothing_else(store, lease):
     assert store.get(lease.slot, "large", str) == "b" * 10**6
 
 
-def test_a_large_value_keeps_the_expiry_of_its_key(services):
-    store = RedisStore(connect(services.redis), uuid4().hex)
-    lease, key, lives = store.claim("slot"), store.key("slot", "large"), []
-    for expiry in ({}, {"large": 5000}, {}):
-        store.commit(lease, Change({"large": "a" * 10**6}, expire_s=expiry))
-        lives.append(ceil(store.client.ttl(key) / 100) * 100)
-    store.client.delete(key, store.key("slot", "fence"))
-    assert lives == [0, 5000, 5000]
+def test_each_write_renews_the_lifetime_of_a_key_that_has_one(services):
+    lifetimes = dict.fromkeys(["large", "small", "list", "hash", "copy"], 100)
+    store = RedisStore(connect(services.redis), uuid4().hex, lifetimes.get)
+    lease, large = store.claim("slot"), "a" * 10**6
+    put = {"large": large, "small": 1, "lasting": large}
+    store.commit(lease, Change(put))
+    lifetimes.update(dict.fromkeys(lifetimes, 5000))
+    store.commit(
+        lease, Change(put, {"list": [1]}, fields={"hash": {"a": "b"}}, copy={"lasting": "copy"})
+    )
+    lives = {key: store.client.ttl(store.key("slot", key)) for key in store.keys("slot")}
+    store.client.delete(*store.client.scan_iter(store.key("*", "*")))
+    assert lives.pop("lasting") == -1
+    assert lives == pytest.approx(lifetimes, abs=1000)
 
 
 def test_a_value_too_large_for_redis_is_refused(services, monkeypatch):

@@ -72,7 +72,7 @@ class Campaign(Section, frozen=True):
     method: Method = "best"
     grace_minutes: Annotated[int, Meta(ge=0, le=1440)] = 60
     keep_days: Annotated[int, Meta(ge=1, le=3660)] = 90
-    """How long Redis keeps per-user state after the last day has sealed."""
+    """How long Redis keeps per-user state after the campaign's end, or its last write if later."""
     partitions_per_shard: Annotated[int, Meta(ge=1)] = 4
     """Each shard of a live run adds a fixed cost to every seal, and can have its own worker."""
     winner_takes_all: bool = False

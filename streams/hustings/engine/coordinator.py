@@ -54,8 +54,7 @@ class Coordinator:
         self.progress = SourceProgress(day, self.progress.sealed, result.version, trained)
         served = ServedModel(since, result.model, result.version, result.tables)
         put = {"front": self.progress, "learner": result.training, "served": served}
-        expiry = state.expiry(day, "learner", "served")
-        state.store.commit(self.lease, Change(put, expire_s=expiry))
+        state.store.commit(self.lease, Change(put))
         return True
 
     def seal(self) -> bool:

@@ -35,9 +35,7 @@ class HistoryBlocks:
         blocks = dict(_split(start, end, history))
         self.starts = sorted({*self.starts, *blocks})
         put = {history_key(first): block for first, block in blocks.items()}
-        expiry = self._state.expiry(history.day, *put)
-        change = Change({"starts": self.starts, **put}, expire_s=expiry)
-        self._state.store.commit(self._lease, change)
+        self._state.store.commit(self._lease, Change({"starts": self.starts, **put}))
         for first, block in blocks.items():
             self._keep(first, block)
         return list(blocks.values())

@@ -136,7 +136,6 @@ class OpenDays:
         change = Change(
             fields={"confidences": self._confidences(model, total) if len(total) else {}},
             delete_fields={"confidences": list(map(str, gone))},
-            expire_s=state.expiry(self._rows.sealed, "confidences"),
         )
         state.store.commit(self._shard.lease, change)
 

@@ -57,10 +57,17 @@ class ReferenceData(Struct, frozen=True):
     )
     survey_check: int | None = None
     """The fingerprint of the key that made the survey's pseudonyms."""
+    survey_expired: bool = False
+    """The survey has a key of its own, which expires. A revision then reads it from the topic."""
 
     @staticmethod
     def read(store: Store) -> "ReferenceData":
-        return store.get(REFERENCE, "context", ReferenceData) or ReferenceData()
+        stored = store.get(REFERENCE, "context", ReferenceData) or ReferenceData()
+        if stored.survey_check is None or len(stored.survey):
+            return stored
+        if (survey := store.get(REFERENCE, "survey", pl.DataFrame)) is None:
+            return replace(stored, survey_expired=True)
+        return replace(stored, survey=survey)
 
     def with_polls(self, polls: pl.DataFrame, offset: int) -> "ReferenceData":
         arrived = pl.concat([self.polls, polls.with_columns(offset=pl.lit(offset, pl.Int64))])
@@ -157,4 +164,5 @@ class ReferenceData(Struct, frozen=True):
 
     def change(self) -> Change:
         """The stamp lets readers keep their copy until it is outdated."""
-        return Change({"context": self, "stamp": uuid4().hex})
+        put = {"context": replace(self, survey=self.survey.clear()), "stamp": uuid4().hex}
+        return Change(put if self.survey_check is None else put | {"survey": self.survey})

@@ -91,7 +91,6 @@ class Shard:
             {"mark": self.progress, "sums": sums},
             delete=["sample"] if model is not None else ["sample", "confidences"],
             delete_fields={"confidences": deleters},  # any who have events left are scored anew
-            expire_s=self.state.expiry(day, "starts"),
         )
         self.state.store.commit(self.lease, change)
 

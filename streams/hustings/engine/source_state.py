@@ -100,11 +100,6 @@ class SourceState:
             return self.histories(users)
         return [part for part in parts if len(part.total)]
 
-    def expiry(self, day: date, *keys: str) -> dict[str, int]:
-        """What is written about single users on the last day is kept only for a while."""
-        seconds = self.campaign.keep_days * 86400
-        return dict.fromkeys(keys if day == self.calendar.last else (), seconds)
-
     def progress(self) -> SourceProgress:
         eve = self.calendar.eve
         return self.store.get(self.name, "front", SourceProgress) or SourceProgress(eve, eve)

@@ -6,7 +6,7 @@ SOURCE.sN         shard N           mark, sample, starts, history:START, sums, o
 SOURCE            the coordinator   front, learner, served, trail, sealed, alerts; live also
                                     provisional, open, vigil, sent
 combined          the combiner      front, blend, sealed
-polls             the polls agent   stamp, context
+polls             the polls agent   stamp, context, survey
 
 Live, a shard and a coordinator also keep `checkpoint`, and copies named `checkpoint:KEY`.
 
@@ -31,6 +31,7 @@ from hustings_models.election import Shares
 COMBINED = "combined"
 REFERENCE = "polls"
 CHECKPOINT = "checkpoint"
+PERSONAL = "rows", "loose", "sample", "history", "confidences", "learner", "served", "survey"
 
 
 class InconsistentState(Exception):
@@ -140,6 +141,11 @@ class DayResult:
 
 def _add(one: Tally, other: Tally) -> Tally:
     return {name: one[name] + other[name] for name in other} if one else other
+
+
+def is_personal(key: str) -> bool:
+    """Can it hold anything about single users? Such keys expire, and `purge` deletes them."""
+    return key.partition(":")[0] in (*PERSONAL, CHECKPOINT)
 
 
 def rows_key(day: date, shard: int) -> str:

@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 from redis.exceptions import LockNotOwnedError
 
 from hustings.campaign import NAME_PATTERN, Campaign, SourceName
+from hustings.engine.calendar import Calendar
 from hustings.engine.pseudonyms import fingerprint
 from hustings.engine.source_state import SourceState
-from hustings.engine.state_schema import PartitionProgress
+from hustings.engine.state_schema import PartitionProgress, is_personal
 from hustings.errors import HustingsError, InputError
 from hustings.live import published
 from hustings.live.config import redis_url
@@ -35,7 +37,7 @@ class Run:
         self.campaign, self.name = campaign, name
         self.id = f"{campaign.name}.{name}" if name else campaign.name
         try:
-            self._root = RedisStore(connect(redis_url()), self.id)
+            self._root = RedisStore(connect(redis_url()), self.id, self._lifetime_s)
         except ValueError as error:
             raise InputError(f"HUSTINGS_REDIS: {error}") from None
 
@@ -149,6 +151,13 @@ class Run:
         if manifest and fingerprint(key) != manifest.check:
             raise InputError(f"HUSTINGS_KEY is not the key that {self.id} was started with")
         return manifest is not None
+
+    def _lifetime_s(self, key: str) -> int | None:
+        """Until `keep_days` after the campaign's end or, if that has passed, after now."""
+        if not is_personal(key):
+            return None
+        left = Calendar.of(self.campaign).end(self.campaign.end) - datetime.now(UTC)
+        return int((max(left, timedelta()) + timedelta(self.campaign.keep_days)).total_seconds())
 
     def _stored(self) -> RunManifest | None:
         if (data := self._root.client.get(self._root.key("run", "charter"))) is None:

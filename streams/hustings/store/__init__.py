@@ -22,7 +22,7 @@ class Lease:
 
 @dataclass(frozen=True)
 class Change:
-    """Writes that happen together or not at all. The order: copies, deletions, values, expiries."""
+    """Writes that happen together or not at all. The order: copies, deletions, values."""
 
     put: Mapping[str, Any] = field(default_factory=dict)
     append: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -30,8 +30,6 @@ class Change:
     fields: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Plain text for other programs to read, by key and field."""
     delete_fields: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    expire_s: Mapping[str, int] = field(default_factory=dict)
-    """For keys that have no expiry yet."""
     copy: Mapping[str, str] = field(default_factory=dict)
     """From a value's key to its copy's. A key that is missing removes its copy."""
 

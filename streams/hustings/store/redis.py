@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain, product
 from typing import Any
 from uuid import uuid4
@@ -32,10 +33,8 @@ for key = staged + 2, copied, 2 do
     redis.call('COPY', KEYS[key], KEYS[key + 1])
 end
 for key = 2, staged, 2 do
-    local life = redis.call('PTTL', KEYS[key + 1])
     redis.call('RENAME', KEYS[key], KEYS[key + 1])
     redis.call('PERSIST', KEYS[key + 1])
-    if life >= 0 then redis.call('PEXPIRE', KEYS[key + 1], life) end
 end
 local at = 5
 for key = copied + 2, #KEYS do
@@ -54,7 +53,9 @@ _FENCE = "fence"
 _PUBLIC_KEYS = "confidences", "open"
 _SHARED_SLOTS = "run", "lock", "alerts"
 """These outlive every generation: the manifest, the lock, and what subscribers have been sent."""
-_OLDEST_VERSION = 7  # for EXPIRE's option NX
+_OLDEST_VERSION = 7
+
+Command = tuple[str, str, list[Any]]
 
 
 def connect(url: str) -> Redis | RedisCluster:
@@ -72,17 +73,19 @@ def connect(url: str) -> Redis | RedisCluster:
     return RedisCluster.from_url(url, **options)
 
 
+@dataclass(frozen=True)
 class RedisStore:
     """One generation of a run's state. Each but the first has its number in its keys."""
 
-    def __init__(
-        self, client: Redis | RedisCluster, run: str, generation: int = 0, is_served: bool = True
-    ) -> None:
-        self.client: Any = client
-        self._run, self._generation, self._is_served = run, generation, is_served
+    client: Any
+    run: str
+    lifetime_s: Callable[[str], int | None] = lambda key: None
+    """How long a key lasts after it is written; None for ever."""
+    generation: int = 0
+    is_served: bool = True
 
     def of_generation(self, generation: int, is_served: bool = True) -> "RedisStore":
-        return RedisStore(self.client, self._run, generation, is_served)
+        return replace(self, generation=generation, is_served=is_served)
 
     def expose(self, slots: Iterable[str]) -> None:
         """Give this generation's public keys the names under which other programs read them."""
@@ -96,7 +99,7 @@ class RedisStore:
     def delete_generations(self, chosen: Callable[[int], bool], with_public: bool = False) -> None:
         """The fences go first, so that no writer carries on with a part of its state."""
         pattern, doomed = re.compile(r"hustings:{[^:]+:([^}]+)}:(?:g(\d+):)?(.*)"), []
-        for name in self.client.scan_iter(f"hustings:{{{self._run}:*", count=1000):
+        for name in self.client.scan_iter(f"hustings:{{{self.run}:*", count=1000):
             slot, number, key = pattern.findall(name.decode())[0]
             is_spared = _is_shared(slot) or (key in _PUBLIC_KEYS and not (number or with_public))
             if not is_spared and chosen(int(number or 0)):
@@ -123,10 +126,10 @@ class RedisStore:
                 )
 
     def key(self, slot: str, key: str) -> str:
-        is_public = self._is_served and key in _PUBLIC_KEYS
-        if self._generation and not is_public and not _is_shared(slot):
-            key = f"g{self._generation}:{key}"
-        return f"hustings:{{{self._run}:{slot}}}:{key}"
+        is_public = self.is_served and key in _PUBLIC_KEYS
+        if self.generation and not is_public and not _is_shared(slot):
+            key = f"g{self.generation}:{key}"
+        return f"hustings:{{{self.run}:{slot}}}:{key}"
 
     def get(self, slot: str, key: str, kind: type[T]) -> T | None:
         data = self.client.get(self.key(slot, key))
@@ -152,7 +155,7 @@ class RedisStore:
     def commit(self, lease: Lease, change: Change) -> None:
         fence, staged, keys = uuid4().hex, list[str](), list[str]()
         arguments: list[Any] = []
-        for command, name, values in _commands(change):
+        for command, name, values in chain(_commands(change), self._expiries(change)):
             key = self.key(lease.slot, name)
             if command == "SET" and len(values[0]) > _LARGE_BYTES:
                 if len(values[0]) > _LARGEST_BYTES:
@@ -173,24 +176,27 @@ class RedisStore:
             raise Fenced(lease.slot)
         lease.fence = fence
 
+    def _expiries(self, change: Change) -> Iterator[Command]:
+        for key in chain(change.copy.values(), change.put, change.append, change.fields):
+            if seconds := self.lifetime_s(key):
+                yield "EXPIRE", key, [seconds]
+
 
 def _is_shared(slot: str) -> bool:
     return slot.partition(".")[0] in _SHARED_SLOTS
 
 
-def _commands(change: Change) -> Iterator[tuple[str, str, list[Any]]]:
+def _commands(change: Change) -> Iterator[Command]:
     for key in set(change.delete) - change.put.keys():
         yield "UNLINK", key, []
     for key, names in change.delete_fields.items():
         if names:
             yield "HDEL", key, list(names)
     for key, value in change.put.items():
-        yield "SET", key, [encode(value), "KEEPTTL"]
+        yield "SET", key, [encode(value)]
     for key, items in change.append.items():
         if items:
             yield "RPUSH", key, [encode(item) for item in items]
     for key, fields in change.fields.items():
         if fields:
             yield "HSET", key, list(chain.from_iterable(fields.items()))
-    for key, seconds in change.expire_s.items():
-        yield "EXPIRE", key, [seconds, "NX"]

@@ -101,6 +101,15 @@ def _create(wanted: Mapping[str, Any]) -> None:
         admin.wait_for_topics(list(wanted))
 
 
+def delete(campaign: Campaign) -> int:
+    """With the topics of its replays. Returns how many there were."""
+    prefix, changelog = topic(campaign, ""), _changelog(campaign.name)
+    with closing(KafkaAdminClient(**kafka_options())) as admin:
+        if own := [n for n in admin.list_topics() if n.startswith(prefix) or n in changelog]:
+            admin.delete_topics(own)
+    return len(own)
+
+
 def check_settings(campaign: Campaign) -> list[str]:
     """Stop Kafka from dropping the records that results are computed from, or else refuse to go on.
 

@@ -27,8 +27,7 @@ def save(day: date, shards: Iterable[Shard], coordinator: Coordinator | None) ->
 def _save(state: SourceState, lease: Lease, checkpoint: Checkpoint) -> None:
     if state.store.get(lease.slot, CHECKPOINT, Checkpoint) != checkpoint:
         copies = {key: f"{CHECKPOINT}:{key}" for key in checkpoint.keys}
-        expiry = state.expiry(checkpoint.day + DAY, CHECKPOINT, *copies.values())
-        state.store.commit(lease, Change({CHECKPOINT: checkpoint}, copy=copies, expire_s=expiry))
+        state.store.commit(lease, Change({CHECKPOINT: checkpoint}, copy=copies))
 
 
 def latest(state: SourceState) -> date | None:

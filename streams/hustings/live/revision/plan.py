@@ -79,7 +79,8 @@ class Plan:
 
     def keeps_reference(self) -> bool:
         """Otherwise the polls topic is read again."""
-        return set(self.names()) <= {LATE, POLLS, SURVEY, "roster", "partitions"}
+        minor = {LATE, POLLS, SURVEY, "roster", "partitions"}
+        return set(self.names()) <= minor and not self.reference.survey_expired
 
     def obstacle(self, client: Any) -> str | None:
         """Why there can be no revision, if Kafka has dropped records that it would need."""

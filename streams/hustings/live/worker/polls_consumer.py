@@ -89,6 +89,8 @@ class PollsConsumer:
             return
         first_look = self._survey_saved is None and bool(saved)
         self._survey_saved = saved
+        if first_look and self.reference.survey_expired:  # a restart must not bring it back
+            return
         try:
             wanted = read_surveys(self._run.campaign, self._key)
         except InputError as error:
