@@ -1,10 +1,9 @@
 """A backtest: the steps of a live run, on files, with the store in memory."""
 
 import os
-import re
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +26,7 @@ from hustings.engine.state_schema import REFERENCE
 from hustings.errors import InputError
 from hustings.inputs import read_events, read_polls, read_results, read_roster, read_truth
 from hustings.inputs.batch import Batch, Reject
-from hustings.inputs.files import files_in
+from hustings.inputs.file_names import without_folders
 from hustings.results.outcome import Outcome, outcome
 from hustings.results.predictions import predictions
 from hustings.sources import NAMES, check_sources, event_type, source_spec
@@ -61,7 +60,7 @@ def backtest(
 ) -> Outcome:
     """Run a campaign on the `inputs` of each source, given by its name."""
     feeds = {
-        name: _without_folders(read_events(event_type(name), files, campaign), files)
+        name: without_folders(read_events(event_type(name), files, campaign), files)
         for name, files in inputs.items()
         if files
     }
@@ -69,7 +68,7 @@ def backtest(
     if campaign.roster and any(source_spec(name).needs == "roster" for name in feeds):
         reference = reference.with_roster(read_roster(campaign), 0)
     if campaign.polls:
-        [polls] = _without_folders([read_polls(campaign.polls, campaign)], [campaign.polls])
+        [polls] = without_folders([read_polls(campaign.polls, campaign)], [campaign.polls])
         reference = reference.with_polls(polls.records, 0)
     return replay(
         campaign, feeds, reference, truth, results, keep_users, report, polls, confidences
@@ -146,17 +145,6 @@ def archive_of(path: Path) -> Path | None:
     """The archive that this folder is, or is a source's folder of."""
     folders = [path, path.parent] if path.name in NAMES else [path]
     return next((f for f in folders if (f / MANIFEST).is_file() and (f / "polls").is_dir()), None)
-
-
-def _without_folders(batches: Iterable[Batch], inputs: Inputs) -> Iterator[Batch]:
-    """Notes are published with the results, so they give only the name of a file."""
-    paths = [given for given in inputs if isinstance(given, Path)]
-    paths += [file for path in paths if path.is_dir() for file in files_in(path)]
-    # Deepest first, as a folder's name begins those of the folders inside it.
-    folders = sorted({f"{path.parent}{os.sep}" for path in paths}, reverse=True)
-    leading = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, folders))})")
-    for batch in batches:
-        yield replace(batch, notes=tuple(leading.sub("", note) for note in batch.notes))
 
 
 def _forget(state: SourceState, users: set[int]) -> None:

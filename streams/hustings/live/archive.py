@@ -1,6 +1,7 @@
 """Copies a campaign's topics to Parquet, and reads the copy back for a backtest."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from types import SimpleNamespace
@@ -52,8 +53,10 @@ class Manifest(msgspec.Struct):
     campaign: str
     topic_ids: dict[str, str]
     parts: list[Part] = []
-    forgotten: int = 0
-    """How many forgotten users the files have been cleared of."""
+    aliases: dict[str, set[int]] = {}
+    """By source, pseudonyms of the forgotten users' other names."""
+    cleared: int = 0
+    """How many forgotten users and aliases the files have been cleared of."""
 
     def of(self, topic: str) -> list[Part]:
         return [part for part in self.parts if part.topic == topic]
@@ -82,23 +85,36 @@ def archive(campaign: Campaign, folder: Path, report: Report = silent) -> Manife
         manifest.parts.append(part)
         manifest.save(folder)
     reference = archived_reference(campaign, folder)
-    forgotten = sum(map(len, reference.forgotten.values()))
-    for part in manifest.of("polls") if forgotten > manifest.forgotten else ():
-        _write(_without_replies(_read(part.file(folder)), reference), part.file(folder))
     for source in campaign.sources:
-        for part in manifest.of(source) if forgotten > manifest.forgotten else ():
-            if part.events:
-                _write(_remembered(_read(part.file(folder)), source, reference), part.file(folder))
         for part, records in _stretches(campaign, manifest, source):
-            _copy(
-                part, batches(campaign, source, part.partition, records), folder, source, reference
-            )
+            events = _copy(part, batches(campaign, source, part.partition, records), folder)
+            if part.events:
+                _write(_remembered(events, source, reference, manifest), part.file(folder))
             manifest.parts.append(part)
             manifest.save(folder)
             report(f"Archiving {source}", sum(part.events for part in manifest.of(source)), None)
-    manifest.forgotten = forgotten
-    manifest.save(folder)
+    _clear(folder, manifest, reference)
     return manifest
+
+
+def _clear(folder: Path, manifest: Manifest, reference: ReferenceData) -> None:
+    """Goes through the files again while it finds further names of the forgotten."""
+
+    def names() -> int:
+        return sum(map(len, [*reference.forgotten.values(), *manifest.aliases.values()]))
+
+    while (known := names()) > manifest.cleared:
+        for part in manifest.parts:
+            file = part.file(folder)
+            if part.topic == "polls":
+                _write(_without_replies(_read(file), reference), file)
+            elif part.events:
+                events = _remembered(_read(file), part.topic, reference, manifest)
+                if names() > known:  # before the rows that showed an alias are gone
+                    manifest.save(folder)
+                _write(events, file)
+        manifest.cleared = known
+        manifest.save(folder)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -149,27 +165,41 @@ def _stretches(
         yield stretch(last, waiting)
 
 
-def _copy(
-    part: Part, read: Iterable[Batch], folder: Path, source: SourceName, reference: ReferenceData
-) -> None:
+def _copy(part: Part, read: Iterable[Batch], folder: Path) -> pl.DataFrame:
+    """Accounts for what is not an event, and returns the events."""
     decoded: Sequence[Batch] = list(read)
     rejected = [reject for batch in decoded for reject in batch.rejected]
     part.events, part.rejected = sum(len(batch.records) for batch in decoded), len(rejected)
     part.skipped = dict(sum(map(RecordCounts.of_batch, decoded), RecordCounts()).skipped)
-    if part.events:
-        events = pl.concat(batch.records for batch in decoded if len(batch.records))
-        _write(_remembered(events, source, reference), part.file(folder))
     if rejected:
         _replace(part.file(folder, "rejected"), msgspec.json.encode(rejected))
+    return pl.concat([batch.records for batch in decoded if len(batch.records)] or [pl.DataFrame()])
 
 
-def _remembered(events: pl.DataFrame, source: SourceName, reference: ReferenceData) -> pl.DataFrame:
-    if not reference.forgotten.get(source):
-        return events
+def _remembered(
+    records: pl.DataFrame, source: SourceName, reference: ReferenceData, manifest: Manifest
+) -> pl.DataFrame:
+    """Without the forgotten users' events, or their names in others'. Notes their aliases."""
+    if not (forgotten := reference.forgotten.get(source)):
+        return records
     reference.require_key(key := config.key())
-    users = Pseudonyms(key, event_type(source))(events[event_type(source).user])
-    forgotten = pl.Series(reference.forgotten[source], dtype=pl.UInt64)
-    return events.filter(~users.is_in(forgotten.implode()).fill_null(False))
+    events, aliases = event_type(source), manifest.aliases.setdefault(source, set())
+    pseudonyms = Pseudonyms(key, events)
+
+    def among(users: Iterable[int], names: pl.Series) -> pl.Series:
+        return (
+            pseudonyms(names)
+            .is_in(pl.Series(list(users), dtype=pl.UInt64).implode())
+            .fill_null(False)
+        )
+
+    theirs = among(forgotten, records[events.user])
+    if events.alias:
+        aliases.update(pseudonyms(records[events.alias].filter(theirs).drop_nulls()))
+    others = records.filter(~theirs)
+    return (
+        events.without(others, partial(among, {*forgotten, *aliases})) if events.without else others
+    )
 
 
 def _without_replies(records: pl.DataFrame, reference: ReferenceData) -> pl.DataFrame:

@@ -20,6 +20,7 @@ from hustings.engine.pseudonyms import fingerprint
 from hustings.errors import InputError
 from hustings.inputs import encode_polls, read_events, read_polls, read_roster
 from hustings.inputs.batch import Batch
+from hustings.inputs.file_names import without_folders
 from hustings.live import config, published
 from hustings.live.archive import archived_feed, archived_polls
 from hustings.live.kafka import topics
@@ -102,6 +103,9 @@ def publish(
                 name: EventWriter(campaign, name, producer, infos[name].partitions, limit)
                 for name in marked
             }
+            for name, source in read.items():
+                for batch in without_folders(source.aside, inputs[name]):
+                    feeds[name].set_aside(batch)
             _send(read, feeds, speed, calendar.end(campaign.start - timedelta(1)), report)
             for feed in feeds.values():
                 feed.close(limit)
@@ -180,9 +184,6 @@ def _send(
     start: datetime,
     report: Report,
 ) -> None:
-    for name, source in read.items():
-        for batch in source.aside:
-            feeds[name].set_aside(batch)
     span = timedelta(seconds=SLICE_S * speed) if speed else None
     slices = heapq.merge(*(_slices(n, s, span) for n, s in read.items()), key=lambda s: s[0])
     origin: tuple[datetime, float] | None = None

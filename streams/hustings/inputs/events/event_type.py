@@ -58,6 +58,10 @@ class EventType:
     """The fields of `message`, where they are not the schema's."""
     redact: Callable[[pl.DataFrame, Callable[[], str]], pl.DataFrame] | None = None
     """Applied before records go to Kafka. It may ask for the campaign's key."""
+    alias: str | None = None
+    """A column with another name of the user, by which others' records may refer to them."""
+    without: Callable[[pl.DataFrame, Callable[[pl.Series], pl.Series]], pl.DataFrame] | None = None
+    """Removes from others' records the names that the function says are forgotten."""
     absent: Callable[[Campaign, Iterable[pl.DataFrame]], tuple[str, list[str]]] | None = None
     """For `hustings check`: a heading, and what the campaign expects but no record shows."""
     batch_rows: int = 50_000

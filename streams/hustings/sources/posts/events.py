@@ -20,6 +20,7 @@ from hustings.inputs.reading import (
     Reading,
     missing,
 )
+from hustings.sources.posts import redaction
 from hustings.sources.posts.formats import exports, jetstream, mastodon, twitter_v1, twitter_v2
 from hustings.sources.posts.formats.canonical import COUNTS, POSTS, Post
 from hustings.sources.posts.formats.texts import unwrapped, with_reposts
@@ -209,5 +210,7 @@ EVENTS = EventType(
     normalise_user=account,
     formats=(jetstream, mastodon, twitter_v1, twitter_v2),
     columns=lambda settings: settings.posts,
+    alias="author_handle",
+    without=redaction.without,
     absent=_silent_accounts,
 )
