@@ -18,10 +18,10 @@ app.add_typer(networks, name="collect")
 def bluesky(
     path: CampaignPath,
     jetstream: Annotated[
-        str, Option(metavar="URL", help="A Jetstream instance.")
+        str, Option(metavar="URL", envvar="HUSTINGS_JETSTREAM", help="A Jetstream instance.")
     ] = "wss://jetstream2.us-east.bsky.network/subscribe",
     resolver: Annotated[
-        str, Option(metavar="URL", help="The service that turns handles into DIDs.")
+        str, Option(metavar="URL", envvar="HUSTINGS_RESOLVER", help="Turns handles into DIDs.")
     ] = "https://public.api.bsky.app",
 ) -> None:
     """Send the roster's posts, interactions with it, and posts with the campaign's keywords."""
