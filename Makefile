@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt
 
+# What services/fetch.py has fetched.
+export PATH := $(CURDIR)/.services/tools/bin:$(PATH)
+
 # Tests start the command many times, and each start would compile the source afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -13,7 +16,8 @@ help: ## List these targets
 demo: .venv/installed ## Simulate a campaign, run it and show the result
 	$(BIN)/hustings demo $(ARGS)
 
-test: lint ## Lint, types and every test, with Kafka and Redis started if they are down
+test: lint ## Lint, types and every test, with the programs and servers that they need
+	@$(BIN)/python -m services.fetch || echo "The tests that need these will be skipped." >&2
 	@$(PYTHON) -m services start || echo "The tests that need these servers will be skipped." >&2
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -ra --numprocesses 3 --dist loadfile $(ARGS)
 
@@ -29,7 +33,8 @@ bench: .venv/installed-dev ## Every benchmark beside its peers
 chaos: .venv/installed-dev ## Kill workers and servers, then compare with a clean backtest
 	$(BIN)/python -m benchmarks.chaos $(ARGS)
 
-services: python ## Start Kafka and Redis on loopback, without Docker
+services: .venv/installed-dev ## Start Kafka and Redis on loopback, without Docker or root
+	@$(BIN)/python -m services.fetch redis-server java mvn
 	@$(PYTHON) -m services start
 
 services-stop: python ## Stop what `make services` started

@@ -42,7 +42,7 @@ def wait_until(
 def program(name: str, advice: str) -> str:
     if path := shutil.which(name):
         return path
-    raise Unavailable(f"{name} is not on PATH: install {advice}")
+    raise Unavailable(f"{name} is not on PATH: run this through make, or install {advice}")
 
 
 class Server(ABC):
