@@ -59,7 +59,10 @@ def test_an_outlier_is_named_and_compare_says_which_run_was_nearer(campaign, cli
     named = "An outlier is left out: Hasty, national, ending 2026-05-03 (A 5, B 40, C 50)."
     assert named in cli("check", folder)
     said = cli("backtest", folder, "--out", folder / "one", "--results", folder / "results.csv")
-    assert "Against the results, combined: mean error 0." in said and "plain mean: mean" in said
+    errors = [line.partition(": ")[2] for line in said.splitlines() if line.startswith("Against")]
+    assert "results, combined and last polls" in said and "plain mean: mean" in said
+    assert errors[0].startswith("mean error 0.") and len(set(errors)) == len(errors)
+    assert "among the listed parties" in said
     results = read_folder(folder / "one")
     assert results.summary["notes"] == [named] and not results.summary["sources"]
     assert set(results.estimates["source"]) == {"combined"} and len(results.estimates) == 5 * 3

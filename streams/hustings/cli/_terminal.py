@@ -1,5 +1,6 @@
 """What a person at a terminal sees: a run's results in a few lines."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ def show(results: Results) -> None:
     labels = {"visits": "visits (polls only)"} if useless else {}
     if len(latest):
         out.print(_shares(summary["settings"], latest, labels))
+        out.print("Shares are among the listed parties, and sum to 100%.")
     for line in _coalitions(results):
         out.print(line, soft_wrap=True)
     if summary["sources"]:
@@ -49,10 +51,11 @@ def show(results: Results) -> None:
             f"Cross-validation on {checked['users']:,} answers: {', '.join(figures)}",
             soft_wrap=True,
         )
+    alike = defaultdict(list)
     for name, scores in summary["scores"].get("results", {}).items():
-        out.print(
-            f"Against the results, {labels.get(name, name)}: {_returns(scores)}", soft_wrap=True
-        )
+        alike[_returns(scores)].append(labels.get(name, name))
+    for error, names in alike.items():
+        out.print(f"Against the results, {' and '.join(names)}: {error}", soft_wrap=True)
     for alert in results.alerts:
         out.print(f"Alert, {alert['day']}: {alert['text']}", soft_wrap=True)
     for note in summary["notes"]:
