@@ -151,7 +151,10 @@ def test_nothing_about_a_private_person_is_written_and_forgetting_leaves_no_pseu
     assert "nobody of that name" in live.cli("forget", folder, "misspelt").err
     live.publish(*live.inputs, *plant(live, campaign.end), "--finish")
     live.until_sealed(campaign.end)
-    assert live.status()["skipped_by_reason"] == {"forgotten user": 2}
+    live.until_revised(1)
+    assert live.status()["skipped_by_reason"] == {"forgotten user": 6}
+    revised = live.results("export")
+    assert "forgotten users" in pl.read_csv(revised.folder / "tables/revisions.csv")["cause"]
     Run(campaign).store.client.delete(Run(campaign).store.key("polls", "context"))  # names them
     assert [trace for trace in traces if trace in redis_bytes(live)] == []
 
@@ -162,6 +165,7 @@ def test_nothing_about_a_private_person_is_written_and_forgetting_leaves_no_pseu
         kept = live.results("backtest", *replay, "--keep-users")
         assert kept.summary["skipped_by_reason"] == {"forgotten user": 6}
         live.cli("explain", kept.folder, people["visits"], status=2)
+        live.same(revised, kept)
 
 
 def test_a_deleted_account_is_forgotten_without_a_command(begin):

@@ -38,6 +38,8 @@ class ReferenceData(Struct, frozen=True):
     barriers: dict[str, int] = field(default_factory=dict, name="pins")
     forgotten: dict[str, list[int]] = field(default_factory=dict)
     """Pseudonyms, by source. They are left out of every day, however early."""
+    forgotten_at: dict[str, list[int]] = field(default_factory=dict)
+    """The offsets of the records that named them, by source."""
     check: int | None = None
     """The fingerprint of the key that made those pseudonyms."""
     withdrawn: pl.DataFrame = field(
@@ -112,10 +114,18 @@ class ReferenceData(Struct, frozen=True):
     def with_barrier(self, source: SourceName, day: date, offset: int) -> "ReferenceData":
         return replace(self, barriers={f"{source} {day}": offset, **self.barriers})
 
-    def with_forgotten(self, users: Mapping[SourceName, int], check: int) -> "ReferenceData":
+    def with_forgotten(
+        self, users: Mapping[SourceName, int], check: int, offset: int | None = None
+    ) -> "ReferenceData":
         more = {str(s): sorted({*self.forgotten.get(s, ()), user}) for s, user in users.items()}
-        survey = remembered(self.survey, more)
-        return replace(self, forgotten=self.forgotten | more, check=check, survey=survey)
+        at = {str(s): [*self.forgotten_at.get(s, ()), offset] for s in users if offset is not None}
+        return replace(
+            self,
+            forgotten=self.forgotten | more,
+            forgotten_at=self.forgotten_at | at,
+            check=check,
+            survey=remembered(self.survey, more),
+        )
 
     def require_key(self, key: str) -> None:
         if self.check not in (None, fingerprint(key)):
@@ -161,6 +171,11 @@ class ReferenceData(Struct, frozen=True):
             if (at := self.barrier(source, day)) is not None and at <= offset:
                 missed[day] += count
         return missed
+
+    def missed_forgetting(self, source: SourceName, first: date) -> Counter[date]:
+        """The same for forgotten users, who concern every day."""
+        at, offsets = self.barrier(source, first), self.forgotten_at.get(source, ())
+        return Counter(first for offset in offsets if at is not None and at <= offset)
 
     def change(self) -> Change:
         """The stamp lets readers keep their copy until it is outdated."""

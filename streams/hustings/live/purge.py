@@ -31,7 +31,7 @@ def _purged(store: Store, slot: str) -> Change:
     put: dict[str, object] = {}
     if slot == REFERENCE:
         reference = ReferenceData.read(store)
-        put |= replace(reference, forgotten={}, survey_check=None).change().put
+        put |= replace(reference, forgotten={}, forgotten_at={}, survey_check=None).change().put
     elif progress := store.get(slot, "progress", PartitionProgress):
         put["progress"] = replace(progress, latest={})
     return Change(put, delete=[*PERSONAL, *filter(is_personal, store.keys(slot))])

@@ -137,7 +137,7 @@ def apply_polls(
                 if barrier.run in (None, run):
                     reference = reference.with_barrier(barrier.source, barrier.day, record.offset)
             case Forget() as forget:
-                reference = reference.with_forgotten(forget.users, forget.check)
+                reference = reference.with_forgotten(forget.users, forget.check, record.offset)
             case PollFile() as file:
                 held = decode_polls(list(map(bytes, file.polls)), campaign, str).records
                 reference = with_polls(reference).with_poll_file(held, record.offset)

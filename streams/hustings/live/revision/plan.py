@@ -15,7 +15,7 @@ from hustings.live.manifest import RELEASE, Generation, shards_for
 from hustings.live.revision import checkpoint
 
 LATE, POLLS, LOST = "late events", "polls", "lost records"
-SURVEY = "survey"
+SURVEY, FORGOTTEN = "survey", "forgotten users"
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Cause:
     source: SourceName
     cause: str
     events: int | None = None
-    """How many events, polls or replies."""
+    """How many events, polls, replies or users."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Plan:
 
     def keeps_reference(self) -> bool:
         """Otherwise the polls topic is read again."""
-        minor = {LATE, POLLS, SURVEY, "roster", "partitions"}
+        minor = {LATE, POLLS, SURVEY, FORGOTTEN, "roster", "partitions"}
         return set(self.names()) <= minor and not self.reference.survey_expired
 
     def obstacle(self, client: Any) -> str | None:
@@ -106,5 +106,6 @@ def _late(
     events = sum((Counter(progress.late) for progress in partitions), Counter[date]())
     polls = reference.missed_polls(state.name, state.calendar.first)
     survey = reference.missed_survey(state.name, state.calendar.first)
-    for cause, counts in ((LATE, events), (POLLS, polls), (SURVEY, survey)):
+    users = reference.missed_forgetting(state.name, state.calendar.first)
+    for cause, counts in ((LATE, events), (POLLS, polls), (SURVEY, survey), (FORGOTTEN, users)):
         yield from (Cause(day, state.name, cause, count) for day, count in sorted(counts.items()))
