@@ -41,13 +41,26 @@ def test_without_a_token_no_user_is_explained(serving, made_up):
     assert explain(server, headers={"Authorization": "Bearer"}).status_code == 403
 
 
-def test_an_exposed_server_that_is_not_public_asks_everyone_for_the_token(serving, made_up):
-    url = serving(made_up(), Access(token=TOKEN, names=("news.example",))).url
+def test_with_a_token_set_even_loopback_is_asked_for_it_unless_it_is_public(serving, made_up):
+    url = serving(made_up(), Access(token=TOKEN)).url
     for path in ("/", "/api/estimates", "/api/events", "/views/overview", "/openapi.json"):
         assert httpx.get(url + path).status_code == 401
     assert httpx.get(f"{url}/healthz").status_code == 200
     assert httpx.get(url, auth=("anyone", TOKEN)).status_code == 200
-    assert httpx.get(url, headers=BEARER | {"Host": "News.example:443"}).status_code == 200
+    assert httpx.get(serving(made_up(), Access(token=TOKEN, public=True)).url).status_code == 200
+
+
+@pytest.mark.parametrize("name", ["news.example", "news.example:8443", "https://NEWS.example/"])
+def test_an_allowed_host_may_have_a_port_or_a_scheme(name):
+    access = Access(token=TOKEN, names=(name,))
+    assert access.knows("News.example:443") and access.knows("news.example")
+    assert not any(map(access.knows, ("other.example", "https", "", "[")))
+
+
+@pytest.mark.parametrize("name", ["", "*", "*.example", "https://", "a.example,b.example"])
+def test_an_allowed_host_that_could_match_nothing_is_refused(name):
+    with pytest.raises(InputError, match="--allow-host"):
+        Access(token=TOKEN, names=(name,))
 
 
 def test_only_the_servers_own_names_are_answered(serving, made_up):

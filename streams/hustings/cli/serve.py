@@ -23,7 +23,9 @@ def serve(
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A name that viewers use. Repeatable.")
     ] = None,
-    public: Annotated[bool, Option("--public", help="Show the aggregates to anyone.")] = False,
+    public: Annotated[
+        bool, Option("--public", help="Show the aggregates without HUSTINGS_TOKEN.")
+    ] = False,
     play: Annotated[bool, Option("--play", help="Replay a folder day by day.")] = False,
 ) -> None:
     """Show the dashboard and the API."""

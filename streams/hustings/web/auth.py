@@ -1,10 +1,12 @@
 """Authentication, and the checks on a request's host and size."""
 
+import re
 from base64 import b64decode
 from contextlib import suppress
 from dataclasses import dataclass
 from hmac import compare_digest
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse, Response
@@ -28,6 +30,8 @@ class Access:
     """Host names under which the server is reached, as through a proxy."""
 
     def __post_init__(self) -> None:
+        if unusable := [name for name in self.names if not _host_name(name)]:
+            raise InputError(f'--allow-host "{unusable[0]}" is not a name such as news.example')
         if self.exposed and self.token and len(self.token) < SHORTEST_TOKEN:
             raise InputError(
                 "other machines could reach this server, so HUSTINGS_TOKEN needs "
@@ -45,13 +49,17 @@ class Access:
             return bool(self.names) or not ip_address(self.host).is_loopback
         return bool(self.names) or self.host != "localhost"
 
+    @property
+    def private(self) -> bool:
+        """Even on loopback, since that is where a proxy on the same host comes from."""
+        return bool(self.token) and not self.public
+
     def knows(self, host_header: str) -> bool:
         """Another site can point its own name at this server, but not an address."""
-        host = host_header.lower()
-        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        name = _host_name(host_header)
         with suppress(ValueError):
             return ip_address(name).is_loopback or self.exposed
-        return name in {known.lower() for known in ("localhost", self.host, *self.names)}
+        return bool(name) and name in map(_host_name, ("localhost", self.host, *self.names))
 
     def admits(self, authorization: str) -> bool:
         """The token as a bearer's or, because a browser can ask for that, as a Basic password."""
@@ -91,8 +99,7 @@ class AuthMiddleware:
         access, headers, path = self.access, Headers(scope=scope), scope["path"]
         if not access.knows(headers.get("host", "")):
             return _refuse(400, "unknown Host: name it with --allow-host")
-        private = access.exposed and not access.public and path != OPEN_PATH
-        if private or path.startswith(OPERATOR_PATH):
+        if (access.private and path != OPEN_PATH) or path.startswith(OPERATOR_PATH):
             if not access.token:
                 return _refuse(
                     403, "answers about a user need a server started with HUSTINGS_TOKEN"
@@ -106,6 +113,21 @@ class AuthMiddleware:
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return _refuse(413, f"a request's body may have {MAX_BODY_BYTES} bytes at most")
         return None
+
+
+def _host_name(address: str) -> str:
+    """Without its scheme, port and path. Empty if there is none.
+
+    >>> [_host_name(a) for a in ("https://News.example:8443/", "[::1]:80", "::1", "*.example")]
+    ['news.example', '::1', '::1', '']
+    """
+    with suppress(ValueError):
+        return str(ip_address(address))
+    with suppress(ValueError):
+        name = urlsplit(address if "://" in address else f"//{address}").hostname or ""
+        if re.fullmatch(r"[\w.:-]+", name):
+            return name.encode("idna").decode()
+    return ""
 
 
 def _refuse(status: int, detail: str) -> Response:

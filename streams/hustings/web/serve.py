@@ -45,7 +45,8 @@ def serve(origin: Origin, access: Access, port: int | None) -> None:
         server = Server(origin, access)
         host = f"[{access.host}]" if ":" in access.host else access.host
         address = f"http://{host}:{listener.getsockname()[1]}/"
-        print(f"The dashboard is at {address} (Ctrl-C stops it)", file=sys.stderr, flush=True)
+        asks = " It asks for HUSTINGS_TOKEN as a password." * access.private
+        print(f"The dashboard is at {address} (Ctrl-C stops it).{asks}", file=sys.stderr)
         # asyncio sets this only on sockets that it made. Without it a reply waits 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         server.run([listener])
