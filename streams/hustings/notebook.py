@@ -1,6 +1,5 @@
 """A backtest for notebooks: paths or data frames in, frames and charts out."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,11 +16,9 @@ from hustings.campaign import Campaign, Method
 from hustings.errors import InputError
 from hustings.inputs import load_campaign
 from hustings.results.outcome import Outcome
-from hustings.web.charts import THEME
+from hustings.web.picture import picture, pictures, select
 from hustings.web.report import write_report
 from hustings.web.results_view import ResultsView
-from hustings.web.views import VIEWS, offered
-from hustings.web.widgets import Figure, View
 
 if TYPE_CHECKING:
     import altair
@@ -66,20 +63,18 @@ class Backtest:
     @property
     def charts(self) -> list[str]:
         """The names that `chart` takes."""
-        return list(self._figures)
+        return list(pictures(self._results))
 
     def chart(self, name: str | None = None, **choices: object) -> "altair.TopLevelMixin":
         """One of the report's charts; without a name, the first.
 
-        `choices` stand in for the page's controls: `day`, `source` and `region`.
+        `choices` stand in for the page's controls: `day`, `source`, `region` and `party`.
         """
         import altair
 
-        name = name or next(iter(self._figures), "")
-        if name not in self._figures:
-            raise InputError(f'no chart "{name}"; there are: {", ".join(self._figures) or "none"}')
-        view, figure = self._figures[name]
-        return altair.Chart.from_dict(_whole(figure, _rows(view, figure, choices), self._results))
+        chosen = {control: str(value) for control, value in choices.items()}
+        selection = select(self._results, name or next(iter(self.charts), ""), chosen)
+        return altair.Chart.from_dict(picture(self._results, selection))
 
     def write(self, folder: File) -> None:
         """The output folder, with its report."""
@@ -88,11 +83,6 @@ class Backtest:
     @cached_property
     def _results(self) -> ResultsView:
         return ResultsView.of(self._outcome.results)
-
-    @cached_property
-    def _figures(self) -> dict[str, tuple[View, Figure]]:
-        views = [VIEWS[name](self._results) for name in offered(self._results)]
-        return {b.id: (view, b) for view in views for b in view.widgets if isinstance(b, Figure)}
 
 
 def backtest(
@@ -142,34 +132,3 @@ def _file(data: "Data | None", spare: Path) -> Path | None:
         return table
     table.write_csv(spare)
     return spare
-
-
-def _rows(view: View, figure: Figure, choices: dict[str, object]) -> pl.DataFrame:
-    usual = {c.name: c.value for c in view.controls if c.kind in ("select", "slider")}
-    if unknown := choices.keys() - usual.keys():
-        raise InputError(f'chart "{figure.id}" offers no choice of {unknown.pop()}')
-    chosen = {name: str(value) for name, value in (usual | choices).items()}
-    matches = (
-        pl.col(name).cast(pl.String).fill_null(value) == value for name, value in chosen.items()
-    )
-    return figure.data.filter(True, *matches)
-
-
-def _whole(figure: Figure, rows: pl.DataFrame, results: ResultsView) -> dict[str, Any]:
-    """What the page adds to a specification: its data, title, size and legend."""
-
-    def with_legends(node: dict[str, Any]) -> dict[str, Any]:
-        named = node.get("type") == "nominal" and "legend" in node
-        return node | {"legend": {}} if named and figure.legend else node
-
-    spec: dict[str, Any] = json.loads(json.dumps(figure.spec), object_hook=with_legends)
-    whom = "" if "{users}" in figure.whom else figure.whom
-    return (
-        {"width": 640, "height": 400, "data": {"name": "rows"}}
-        | spec
-        | {
-            "title": {"text": figure.title, "subtitle": whom, "anchor": "start"},
-            "datasets": {"rows": json.loads(rows.write_json()), "shapes": results.shapes},
-            "config": THEME | {"background": "white"},
-        }
-    )

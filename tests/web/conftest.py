@@ -2,22 +2,27 @@
 
 import socket
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from itertools import permutations, product
 from threading import Thread
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import numpy as np
 import polars as pl
 import pytest
+from playwright.sync_api import expect
 
 from hustings.errors import InputError
 from hustings.results import ESTIMATES, Results
 from hustings.web.auth import Access
 from hustings.web.broadcast import Origin
+from hustings.web.report import write_report
 from hustings.web.serve import Server
 
 START = date(2024, 10, 1)
 SHIFT_DAY = 20
+expect.set_options(timeout=60_000)
 
 
 def estimates(parties, regions, sources, days):
@@ -144,33 +149,52 @@ def serving():
             return {"user": user, "sources": {"posts": {"predicted": "Reds"}}}
 
         origin = {"read": read, "explain": explain, "interval_s": 0.01} | origin
-        server = Server(Origin(results, **origin), access or Access())
+        server = Server(Origin(origin.pop("first", results), **origin), access or Access())
         listener = socket.create_server(("127.0.0.1", 0))
         thread = Thread(target=server.run, args=([listener],))
         thread.start()
         running.append((server, thread))
+        shown.stop = partial(stop, server, thread)
         shown.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         return shown
 
-    running = []
-    yield start
-    for server, thread in running:
+    def stop(server, thread):
         server.should_exit = True
         thread.join()
+
+    running = []
+    yield start
+    for each in running:
+        stop(*each)
 
 
 class Reader:
     """A page in Chromium that keeps its console errors and its requests to other hosts."""
 
-    def __init__(self, browser, url, **options):
+    def __init__(self, browser, url, view="overview", failing=False, **options):
+        """With `failing`, requests are expected to fail. With no `view`, none is waited for."""
+
+        def logged(message):
+            if message.type == "error" and not (failing and "Failed to load" in message.text):
+                self.faults.append(message.text)
+
+        def asked(request):
+            if urlsplit(request.url).hostname != urlsplit(url).hostname:
+                self.faults.append(request.url)
+
         self.page, self.faults = browser.new_page(**options), []
-        self.page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
+        self.page.on("console", logged)
         self.page.on("pageerror", lambda error: self.faults.append(error))
         self.page.on("dialog", lambda dialog: self.faults.append(dialog.message))
-        self.page.on("request", lambda r: r.url.startswith(url) or self.faults.append(r.url))
+        self.page.on("request", asked)
         self.page.set_default_timeout(60_000)
         self.page.goto(url)
-        self.drawn("overview")
+        if view:
+            self.drawn(view)
+
+    def go(self, address):
+        self.page.evaluate("address => { location.hash = address; return refresh() }", address)
+        self.drawn(address.partition("?")[0])
 
     def drawn(self, view):
         self.page.wait_for_selector(
@@ -198,3 +222,12 @@ def reading(browser):
     for reader in readers:
         reader.page.close()
         assert reader.faults == []
+
+
+@pytest.fixture
+def report(reading, tmp_path):
+    def open_report(results, **options):
+        write_report(results, tmp_path / "report.html")
+        return reading((tmp_path / "report.html").as_uri(), **options)
+
+    return open_report

@@ -5,13 +5,13 @@ from datetime import UTC, date, datetime, timedelta
 import polars as pl
 import pytest
 
+from hustings.web.feeds import hours
 from hustings.web.geography import TILES, shapes
 from hustings.web.playback import playback
 from hustings.web.report import write_report
 from hustings.web.results_view import PALETTE, ResultsView
 from hustings.web.views import VIEWS, offered
 from hustings.web.views.event import event
-from hustings.web.views.health import hours
 from hustings.web.views.trend import reach
 from hustings.web.widgets import to_json
 
@@ -187,8 +187,8 @@ def test_only_views_that_apply_are_offered(made_up):
 def test_an_outage_is_a_gap_but_a_quiet_night_is_not():
     start = datetime(2024, 10, 1, 6, tzinfo=UTC)
     awake = [start + timedelta(hours=h) for h in range(72) if h % 24 < 16 and h not in (30, 31)]
-    gaps = hours(pl.DataFrame({"hour": awake, "events": 50}), "Europe/Berlin").filter("gap")
-    assert gaps["local_time"].to_list() == ["2024-10-02 14:00", "2024-10-02 15:00"]
+    gaps = hours(pl.DataFrame({"hour": awake, "events": 50})).filter("gap")
+    assert gaps["hour"].to_list() == [start + timedelta(hours=h) for h in (30, 31)]
 
 
 def test_a_party_keeps_its_colour_and_no_other_takes_it(made_up):

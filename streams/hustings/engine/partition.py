@@ -164,7 +164,8 @@ class Partition:
         hours = times.filter(times >= calendar.end(calendar.eve)).dt.epoch("s") // 3600
         volume = Counter(self.progress.volume)
         volume.update(dict(hours.value_counts().iter_rows()))
-        self.progress = replace(self.progress, volume=dict(volume))
+        newest = watermark.furthest(self.progress.newest, *times.top_k(1).dt.truncate("1m"))
+        self.progress = replace(self.progress, volume=dict(volume), newest=newest)
 
     def _infer_watermark(self, users: pl.Series, times: pl.Series) -> None:
         latest = watermark.track_recent(self.progress.latest, users, times, self.state.calendar)

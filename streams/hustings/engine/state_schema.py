@@ -64,6 +64,8 @@ class PartitionProgress(Struct, frozen=True):
     """Events and deletions that wait for a revision, by day."""
     days: dict[date, int] = {}
     """For each day, an offset before which none of its records stands."""
+    newest: datetime | None = None
+    """The time of the latest event, to the minute."""
 
 
 class ShardProgress(Struct, frozen=True):

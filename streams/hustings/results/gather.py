@@ -16,6 +16,7 @@ from hustings.engine.record_counts import RecordCounts
 from hustings.engine.source import Diagnostics, Tables
 from hustings.engine.source_state import SourceState
 from hustings.engine.state_schema import COMBINED, DayResult, PartitionProgress
+from hustings.engine.watermark import furthest
 from hustings.errors import InputError
 from hustings.results import ESTIMATES, Results
 from hustings.results.estimates import ORDER, estimates
@@ -80,7 +81,9 @@ def _fed(states: Sequence[SourceState]) -> Sequence[SourceState]:
 
 def standing(state: SourceState) -> dict[str, Any]:
     progress = state.progress()
+    newest = furthest(*(counted.newest for counted in state.partitions_progress()))
     return state.record_counts().summary() | {
+        "last_record": newest and newest.isoformat(),
         "sealed": str(progress.sealed) if progress.sealed >= state.campaign.start else None,
         "model_version": progress.version if progress.trained else None,
     }

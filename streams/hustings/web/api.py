@@ -3,7 +3,7 @@
 import asyncio
 import gzip
 from collections.abc import AsyncIterator, Callable, Hashable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import date
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -17,10 +17,14 @@ from hustings.web import schemas
 from hustings.web.auth import OPEN_PATH, OPERATOR_PATH, Access, AuthMiddleware
 from hustings.web.broadcast import Broadcaster
 from hustings.web.page import page
-from hustings.web.results_view import ResultsView
-from hustings.web.views import VIEWS, document, offered
+from hustings.web.results_view import ResultsView, as_day
+from hustings.web.views import VIEWS, document, missing, offered
 from hustings.web.views.event import event
 from hustings.web.widgets import to_json
+
+JSON = "application/json"
+PLAIN = """<h1>The dashboard needs JavaScript</h1>
+<p>Its figures are also <a href="api/estimates?region=national">in JSON</a>.</p>"""
 
 
 def application(broadcaster: Broadcaster, access: Access) -> AuthMiddleware:
@@ -30,8 +34,16 @@ def application(broadcaster: Broadcaster, access: Access) -> AuthMiddleware:
         yield
         polling.cancel()
 
+    async def loaded() -> ResultsView:
+        """An empty answer would pass for a campaign in which nothing has happened."""
+        await broadcaster.tried.wait()
+        if not broadcaster.loaded:
+            raise HTTPException(503, broadcaster.results.outage, {"Retry-After": "1"})
+        return broadcaster.results
+
     async def answer(request: Request, build: Callable[..., bytes], *args: Hashable) -> Response:
-        return _zipped(request, await broadcaster.answer(build, *args), "application/json")
+        await loaded()
+        return _zipped(request, await broadcaster.answer(build, *args), JSON)
 
     # FastAPI's documentation pages load their scripts from another host.
     app = FastAPI(
@@ -41,7 +53,7 @@ def application(broadcaster: Broadcaster, access: Access) -> AuthMiddleware:
         docs_url=None,
         redoc_url=None,
     )
-    html, policy = page(broadcaster.results.settings["name"])
+    html, policy = page(broadcaster.results.settings["name"], PLAIN)
     zipped_page = gzip.compress(html.encode(), 6)
 
     @app.get("/api/estimates", response_model=list[schemas.Estimate])
@@ -64,14 +76,21 @@ def application(broadcaster: Broadcaster, access: Access) -> AuthMiddleware:
     @app.get("/api/status", response_model=schemas.Status)
     async def status(request: Request) -> Response:
         """What became of the records, and how far each source has got."""
-        return await answer(request, schemas.status, broadcaster.state)
+        await broadcaster.tried.wait()
+        return _zipped(
+            request, await broadcaster.answer(schemas.status, broadcaster.condition), JSON
+        )
 
     @app.get("/api/events", response_class=EventSourceResponse)
     async def events(
         last_event_id: Annotated[str | None, Header()] = None,
+        after: str | None = None,
     ) -> AsyncIterator[ServerSentEvent]:
-        """`update` when the results change, and each new `alert`. Resumes after `Last-Event-ID`."""
-        async for message in broadcaster.events(last_event_id):
+        """`update` when the results change, and each new `alert`.
+
+        Resumes after the id in `Last-Event-ID` or, for a client that cannot set it, in `after`.
+        """
+        async for message in broadcaster.events(last_event_id or after):
             yield message
 
     bearer = Depends(HTTPBearer(auto_error=False))  # for OpenAPI: the middleware does the checking
@@ -97,15 +116,18 @@ def application(broadcaster: Broadcaster, access: Access) -> AuthMiddleware:
     async def shapes(request: Request) -> Response:
         return await answer(request, _shapes)
 
-    @app.get("/views/{name}", include_in_schema=False)
-    async def view(request: Request, name: str) -> Response:
-        if name not in offered(broadcaster.results):
-            raise HTTPException(404, "no such view")
-        return await answer(request, _view, name)
-
-    @app.get("/views/event/{day}", include_in_schema=False)
-    async def event_view(request: Request, day: date) -> Response:
-        return await answer(request, _event, day)
+    @app.get("/views/{path:path}", include_in_schema=False)
+    async def view(request: Request, path: str) -> Response:
+        name, _, day = path.partition("/")
+        if name in offered(await loaded()):
+            if not day:
+                return await answer(request, _view, name)
+            with suppress(ValueError):
+                if name == "event":
+                    return await answer(request, _event, as_day(day))
+        response = await answer(request, _missing)
+        response.status_code = 404
+        return response
 
     return AuthMiddleware(app, access, policy)
 
@@ -115,11 +137,15 @@ def _shapes(results: ResultsView) -> bytes:
 
 
 def _view(results: ResultsView, name: str) -> bytes:
-    return to_json(document(results, VIEWS[name](results)))
+    return to_json(document(results, name, VIEWS[name](results)))
 
 
 def _event(results: ResultsView, day: date) -> bytes:
-    return to_json(document(results, event(results, day)))
+    return to_json(document(results, "event", event(results, day)))
+
+
+def _missing(results: ResultsView) -> bytes:
+    return to_json(missing(results))
 
 
 def _zipped(request: Request, body: bytes, media_type: str) -> Response:

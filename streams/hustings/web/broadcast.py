@@ -5,7 +5,7 @@ import gzip
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -13,11 +13,11 @@ from urllib.parse import parse_qsl, urlencode
 from fastapi.sse import ServerSentEvent
 
 from hustings.results import Results
+from hustings.web.condition import Condition, condition
 from hustings.web.results_view import ResultsView
-from hustings.web.views.alerts import headline
+from hustings.web.views.alerts import headline, label
 
 MAX_ANSWERS = 64
-UNREACHABLE = "Cannot read the latest results"
 log = logging.getLogger(__name__)
 
 
@@ -26,43 +26,47 @@ class Origin:
     """Where results come from."""
 
     first: Results
-    """What to show until `read` has answered."""
+    """Names the campaign until `read` has answered."""
     read: Callable[[], Results]
     """Gives the same object for as long as nothing has changed."""
     explain: Callable[[str], dict[str, Any]]
+    store: str = "its results"
+    """What `read` reads, to name in an outage."""
     state: str = ""
-    """A word for the masthead."""
+    """A word for the masthead, while all is well."""
     interval_s: float = 0.2
     waits_for_viewer: bool = False
 
 
 class Broadcaster:
     def __init__(self, origin: Origin) -> None:
-        self.origin, self.state = origin, origin.state
+        self.origin, self.condition = (
+            origin,
+            Condition(origin.state if origin.waits_for_viewer else "Loading"),
+        )
         self.results = ResultsView.of(origin.first)
+        self.loaded = origin.waits_for_viewer
+        """Has anything been read? Until then `results` is not to be shown."""
+        self.tried = asyncio.Event()
         self._answers = lru_cache(MAX_ANSWERS)(self._build)
         self._changed, self._wanted = asyncio.Event(), asyncio.Event()
         self._closed = False
-        if not origin.waits_for_viewer:
-            self._wanted.set()
+        (self.tried if origin.waits_for_viewer else self._wanted).set()
 
     async def poll(self) -> None:
         await self._wanted.wait()
         while True:
-            try:
-                results, state = await asyncio.to_thread(self._read), self.origin.state
-            except Exception as error:  # viewers keep the last results until the store is back
-                results, state = self.results, UNREACHABLE
-                if self.state != state:
-                    log.warning("%s: %s", UNREACHABLE, error)
-            if results is not self.results or state != self.state:
-                self.results, self.state = results, state
+            results, found = await asyncio.to_thread(self._read)
+            if results is not self.results:
+                self.results, self.condition = results, found
+                self.loaded |= not results.outage
                 self._answers.cache_clear()
                 self._wake()
+            self.tried.set()
             await asyncio.sleep(self.origin.interval_s)
 
     async def answer(self, build: Callable[..., bytes], *arguments: Hashable) -> bytes:
-        """`build(edition, *arguments)` in gzip, worked out once for all viewers."""
+        """`build(results, *arguments)` in gzip, worked out once for all viewers."""
         return await asyncio.shield(self._answers(build, *arguments))
 
     async def events(self, last_id: str | None) -> AsyncIterator[ServerSentEvent]:
@@ -73,6 +77,10 @@ class Broadcaster:
         if not self._wanted.is_set():
             self._wanted.set()
             await self._changed.wait()
+        while not (self.loaded or self._closed):
+            changed = self._changed
+            yield self._update(None)
+            await changed.wait()
         sent = _counts(self.results) if last_id is None else _parse(last_id)
         shown: set[str] | None = None  # a revision can take an alert out of its list
         while not self._closed:
@@ -82,11 +90,13 @@ class Broadcaster:
                 seen[name] += 1
                 if seen[name] > sent[name] if shown is None else alert["id"] not in shown:
                     sent[name] = max(seen[name], sent[name])
-                    data = alert | {"headline": headline(results, alert)}
+                    data = alert | {
+                        "headline": headline(results, alert),
+                        "label": label(results, alert),
+                    }
                     yield ServerSentEvent(event="alert", data=data, id=_id(sent))
             shown = {*(shown or ()), *(alert["id"] for alert in results.raw.alerts)}
-            update = {"state": self.state}
-            yield ServerSentEvent(event="update", data=update, id=_id(sent), retry=1000)
+            yield self._update(_id(sent))
             await changed.wait()
 
     def close(self) -> None:
@@ -94,9 +104,24 @@ class Broadcaster:
         self._closed = True
         self._wake()
 
-    def _read(self) -> ResultsView:
-        raw = self.origin.read()
-        return self.results if raw is self.results.raw else self.results.next(raw)
+    def _read(self) -> tuple[ResultsView, Condition]:
+        known = self.results
+        try:
+            raw = self.origin.read()
+        except Exception as error:  # viewers keep the last results until the store is back
+            if known.outage:
+                return known, self.condition
+            log.warning("Cannot read the latest results: %s", error)
+            results = replace(known, outage=f"The server cannot read {self.origin.store}.")
+        else:
+            if raw is known.raw and self.tried.is_set() and not known.outage:
+                return known, self.condition
+            results = known.next(raw)
+        return results, condition(results, self.origin.state)
+
+    def _update(self, id: str | None) -> ServerSentEvent:
+        data = asdict(self.condition) | {"loaded": self.loaded}
+        return ServerSentEvent(event="update", data=data, id=id, retry=1000)
 
     def _build(self, build: Callable[..., bytes], *arguments: Hashable) -> asyncio.Task[bytes]:
         results = self.results

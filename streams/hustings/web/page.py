@@ -7,16 +7,20 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from hustings.web.charts import THEME
+from hustings.web.charts import DARK, THEME
+from hustings.web.picture import FOOT, FRAME
 from hustings.web.vega import vega_script
 from hustings.web.widgets import to_json
 
 STATIC = Path(__file__).parent / "static"
-SCRIPTS = ("rows.js", "widgets.js", "app.js")
+SCRIPTS = "rows.js", "charts.js", "save.js", "widgets.js", "app.js", "live.js"
 
 
-def page(title: str, **contents: Any) -> tuple[str, str]:
-    """The HTML, and the content security policy that allows its own code and nothing else."""
+def page(title: str, plain: str, **contents: Any) -> tuple[str, str]:
+    """The HTML, and the content security policy that allows its own code and nothing else.
+
+    `plain` is the HTML for a reader without JavaScript.
+    """
     style, vega = _read("style.css"), vega_script()
     script = "".join(map(_read, SCRIPTS))
     policy = (
@@ -26,9 +30,12 @@ def page(title: str, **contents: Any) -> tuple[str, str]:
     )
     html = Template(_read("page.html")).substitute(
         title=escape(title),
+        plain=plain,
         policy=policy,
         style=style,
-        contents=to_json({"theme": THEME, **contents}).decode(),
+        contents=to_json(
+            {"theme": THEME, "dark": DARK, "frame": FRAME, "foot": FOOT, **contents}
+        ).decode(),
         vega=vega,
         script=script,
     )

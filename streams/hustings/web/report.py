@@ -4,8 +4,9 @@ from pathlib import Path
 
 from hustings.results import Results
 from hustings.web.page import page
+from hustings.web.plain import plain
 from hustings.web.results_view import ResultsView
-from hustings.web.views import VIEWS, document, offered
+from hustings.web.views import VIEWS, document, missing, offered
 from hustings.web.views.event import event, notable
 
 MAX_EVENTS = 3
@@ -14,10 +15,14 @@ MAX_EVENTS = 3
 
 def write_report(raw: Results, path: Path) -> None:
     results = ResultsView.of(raw)
-    days = notable(results)[:MAX_EVENTS]
+    names = offered(results)
+    days = notable(results)[:MAX_EVENTS] if "event" in names else []
     views = {f"event/{day}": event(results, day, days) for day in days}
-    views["event"] = views[f"event/{days[0]}"] if days else event(results)
-    views |= {name: VIEWS[name](results) for name in offered(results) if name not in views}
-    documents = {name: document(results, view) for name, view in views.items()}
-    html, _ = page(results.settings["name"], documents=documents, shapes=results.shapes)
+    if days:
+        views["event"] = views[f"event/{days[0]}"]
+    views = {name: views.get(name) or VIEWS[name](results) for name in names} | views
+    documents = {path: document(results, path, view) for path, view in views.items()}
+    documents["missing"] = missing(results)
+    title, summary = results.settings["name"], plain(results, views)
+    html, _ = page(title, summary, documents=documents, shapes=results.shapes)
     path.write_bytes(html.encode())

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import cycle
 from typing import Any
+from zlib import crc32
 
+import msgspec
 import polars as pl
 
 from hustings.campaign import NATIONAL
@@ -21,6 +23,7 @@ PALETTE = (
     *("#770066", "#bbaa55", "#663300", "#cc88ff", "#cc3344", "#774455"),
 )
 COLOUR = re.compile(r"#([0-9a-f]{3}){1,2}|[a-z]+|(rgb|hsl)\([\d\s,.%]+\)", re.IGNORECASE)
+FOLDERS = re.compile(r"^(?:[^\s/]*/|[A-Z]:\\)(?:[^:]*[/\\])?(?=[^:/\\]*: )")
 ALIKE = 0.005
 SOURCES = {"combined": "Combined", "visits": "Browsing panel", "posts": "Social posts"}
 SOURCES |= {name: name.capitalize() for name in NAMES if name not in SOURCES}
@@ -31,6 +34,8 @@ PEOPLE = dict.fromkeys(NAMES, "users") | {"visits": "panelists", "posts": "accou
 class ResultsView:
     raw: Results
     shapes: list[Shape]
+    outage: str = ""
+    """Why newer results cannot be read, if they cannot."""
 
     @classmethod
     def of(cls, results: Results) -> "ResultsView":
@@ -38,12 +43,21 @@ class ResultsView:
         return cls(results, shapes(regions, results.summary.get("map")))
 
     def next(self, results: Results) -> "ResultsView":
-        """Flattening a detailed map is slow, and a campaign keeps its map."""
-        return ResultsView(results, self.shapes) if self.shapes else ResultsView.of(results)
+        """Flattening a detailed map is slow, and a campaign seldom changes its map."""
+        before, now = (
+            (raw.summary["settings"].get("region"), raw.summary.get("map"))
+            for raw in (self.raw, results)
+        )
+        return ResultsView(results, self.shapes) if before == now else ResultsView.of(results)
 
     @property
     def settings(self) -> dict[str, Any]:
         return dict(self.raw.summary["settings"])
+
+    @cached_property
+    def map_digest(self) -> int:
+        """Changes with the map, so that the page knows when to fetch it again."""
+        return crc32(msgspec.json.encode(self.shapes))
 
     @cached_property
     def parties(self) -> dict[str, str]:
@@ -96,6 +110,16 @@ class ResultsView:
         """Those with estimates, the best informed first."""
         present = set(self.national["source"])
         return [source for source in SOURCES if source in present]
+
+    @property
+    def notes(self) -> list[str]:
+        """Folders of format 1 name an input by its whole path, which is its author's business."""
+        return [FOLDERS.sub("", note) for note in self.raw.summary.get("notes", ())]
+
+    @cached_property
+    def is_open(self) -> set[tuple[str, date]]:
+        """The sources and days whose figures are provisional."""
+        return set(self.raw.provisional.select("source", "day").unique().rows())
 
     @property
     def start(self) -> date:
@@ -159,6 +183,7 @@ class ResultsView:
         if not counts:
             return f"too few {PEOPLE[source]} to count"
         day, users = spell(counts[-1][0]), counts[-1][1]
+        day += " (provisional)" * ((source, counts[-1][0]) in self.is_open)
         if source == "visits":
             return f"{users:,} panelists online on {day}"
         if source != "posts":
@@ -178,6 +203,15 @@ def spell(day: date | str) -> str:
     '3 November'
     """
     return f"{as_day(day).day} {as_day(day):%B}"
+
+
+def spell_time(time: datetime) -> str:
+    """
+    >>> spell_time(datetime.fromisoformat("2016-11-03T09:05+01:00"))
+    '3 November, 08:05 UTC'
+    """
+    time = time.astimezone(UTC)
+    return f"{spell(time.date())}, {time:%H:%M} UTC"
 
 
 def points(change: float) -> str:

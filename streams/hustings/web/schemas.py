@@ -1,6 +1,7 @@
 """The API's responses, and their schemas for OpenAPI."""
 
-from datetime import date
+from dataclasses import asdict
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from hustings.campaign import SourceName
 from hustings.campaign.alerts import Kind
 from hustings.sources import NAMES
+from hustings.web.condition import Condition
 from hustings.web.results_view import ResultsView, as_day
 from hustings.web.widgets import to_json
 
@@ -57,9 +59,11 @@ class Counts(BaseModel):
 
 class Status(Counts):
     campaign: str
-    state: str
+    state: str = Field(description="`Live` only while nothing is known to be wrong.")
+    problems: list[str] = Field(description="What is down or has stopped, in sentences.")
+    last_record: datetime | None = Field(description="The time of the newest record counted.")
     sources: dict[str, dict[str, Any]] = Field(
-        description="Each source's counts, `sealed` day and `model_version`; "
+        description="Each source's counts, `last_record`, `sealed` day and `model_version`; "
         "live also `lag`, `watermark` and `waiting`."
     )
     notes: list[str] = []
@@ -96,6 +100,7 @@ def alerts(results: ResultsView, since: date | None) -> bytes:
     return to_json([a for a in results.raw.alerts if as_day(a["day"]) >= (since or date.min)])
 
 
-def status(results: ResultsView, state: str) -> bytes:
-    known = results.raw.summary | {"campaign": results.settings["name"], "state": state}
+def status(results: ResultsView, condition: Condition) -> bytes:
+    known = results.raw.summary | {"campaign": results.settings["name"], "notes": results.notes}
+    known |= asdict(condition)
     return Status.model_validate(known).model_dump_json().encode()

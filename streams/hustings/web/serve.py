@@ -4,7 +4,7 @@ import os
 import socket
 import sys
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import uvicorn
 
 from hustings.campaign import Campaign
 from hustings.errors import HustingsError
+from hustings.results import Results
 from hustings.results.folder import read_folder
 from hustings.results.gather import blank
 from hustings.web.api import application
@@ -20,7 +21,7 @@ from hustings.web.broadcast import Broadcaster, Origin
 from hustings.web.playback import playback
 
 USUAL_PORT = 8000
-PLAYBACK_DAY_S = 0.7
+PLAYBACK_DAY_S, FOLDER_EVERY_S = 0.7, 0.5
 
 
 class Server(uvicorn.Server):
@@ -58,18 +59,37 @@ def folder_origin(folder: Path, play: bool = False) -> Origin:
 
         return explain_kept(folder, user)
 
-    results = read_folder(folder)
+    @lru_cache(1)
+    def read(_stamps: object) -> Results:
+        return read_folder(folder)
+
+    def latest() -> Results:
+        """Read again when any of its files has been replaced."""
+        files = folder / "estimates.csv", folder / "alerts.jsonl", folder / "summary.json"
+        stats = map(os.stat, filter(Path.exists, (*files, *folder.glob("tables/*.parquet"))))
+        return read(frozenset((stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats))
+
+    results = latest()
     if not play or results.estimates["day"].n_unique() < 2:
-        return Origin(results, lambda: results, explain)
-    read = partial(next, playback(results), results)
-    return Origin(results, read, explain, "Replay", PLAYBACK_DAY_S, waits_for_viewer=True)
+        return Origin(results, latest, explain, "its folder", interval_s=FOLDER_EVERY_S)
+    days = playback(results)
+    return Origin(
+        results,
+        lambda: next(days, None) or latest(),
+        explain,
+        "its folder",
+        "Replay",
+        PLAYBACK_DAY_S,
+        waits_for_viewer=True,
+    )
 
 
 def live_origin(campaign: Campaign) -> Origin:
     from hustings.live.results import LiveResults
     from hustings.live.single_user import explain
 
-    return Origin(blank(campaign), LiveResults(campaign).read, partial(explain, campaign), "Live")
+    read = LiveResults(campaign).read
+    return Origin(blank(campaign), read, partial(explain, campaign), "Redis", "Live")
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -8,8 +8,8 @@ import msgspec
 import polars as pl
 import polars.selectors as cs
 
-Spec: TypeAlias = dict[str, Any]
-"""Vega-Lite. Users' text goes into data and scale domains, never into an expression."""
+from hustings.web.charts import Spec, grids
+
 Size: TypeAlias = Literal["wide", "half", "small"]
 """Of the page's width. Small widgets go up to three in a row."""
 DECIMALS = 6
@@ -31,6 +31,8 @@ class Figure:
     size: Size = "half"
     empty: str = "Too little to go on."
     """Said in place of a chart without rows."""
+    ignores: Sequence[str] = ()
+    """Controls that do not filter its rows."""
     kind: Literal["figure"] = "figure"
 
 
@@ -43,7 +45,18 @@ class Table:
     columns: Sequence[tuple[str, str, str]]
     """Each column's name, heading and format: one like `.1%`, `.2f` or `,`, and none for text."""
     size: Size = "half"
+    key: str = ""
     kind: Literal["table"] = "table"
+    spec: Spec = field(init=False)
+    """For saving it as a picture."""
+
+    def __post_init__(self) -> None:
+        def length(name: str, heading: str, format: str) -> int:
+            cells = [] if format else self.data[name].drop_nulls().unique().to_list()
+            return max(7, len(heading), *(min(len(str(cell)), 70) for cell in cells))
+
+        lengths = [length(*column) for column in self.columns]
+        object.__setattr__(self, "spec", grids.table(self.columns, lengths))
 
 
 @dataclass(frozen=True)
@@ -86,6 +99,7 @@ class Control:
     options: Sequence[tuple[str, str]]
     """Values and their labels."""
     value: str
+    """Empty if the reader has to choose."""
     kind: Literal["select", "slider", "page", "link"] = "select"
     """The last two filter nothing. `page` opens this view as built for the value, and `link`
     opens the view of the control's name."""
@@ -106,16 +120,24 @@ def to_json(document: object) -> bytes:
     return msgspec.json.encode(document, enc_hook=_columns).replace(b"<", rb"\u003c")
 
 
-def _columns(frame: pl.DataFrame) -> dict[str, Any]:
-    """Column by column, with each text spelt once: that keeps a report small."""
-    frame = frame.with_columns(
-        cs.float().cast(pl.Float64).round(DECIMALS),
+def to_rows(frame: pl.DataFrame) -> list[dict[str, Any]]:
+    """As the page has them."""
+    return _plain(frame).to_dicts()
+
+
+def _plain(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(
+        cs.float().cast(pl.Float64).round(DECIMALS).fill_nan(None),
         cs.date().cast(pl.String),
         cs.datetime().dt.to_string("%Y-%m-%dT%H:%MZ"),
     )
+
+
+def _columns(frame: pl.DataFrame) -> dict[str, Any]:
+    """Column by column, with each text spelt once: that keeps a report small."""
     return {
         column.name: _spelt_once(column) if column.dtype == pl.String else column.to_list()
-        for column in frame
+        for column in _plain(frame)
     }
 
 

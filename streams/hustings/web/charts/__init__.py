@@ -1,14 +1,19 @@
 """Chart forms as plain Vega-Lite. Importing Altair would take longer than a small backtest."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
-from hustings.web.widgets import Spec
+Spec: TypeAlias = dict[str, Any]
+"""Vega-Lite. Users' text goes into data and scale domains, never into an expression."""
 
-INK, MUTED, FAINT, ALARM = "#1b1f24", "#5b6470", "#e4e6ea", "#b3261e"
+INK, MUTED, FAINT, PAPER, ALARM = "#1b1f24", "#5b6470", "#e4e6ea", "#ffffff", "#b3261e"
+WASH, PALE, GREY = "#f1f3f5", "#c4c9d0", "#8d96a1"
+DARK = {INK: "#e8eaed", MUTED: "#a3abb5", FAINT: "#30363d", PAPER: "#14171b", ALARM: "#ff8a80"}
+DARK |= {WASH: "#21262c", PALE: "#565e68", GREY: "#79828d"}
+"""`static/charts.js` swaps these in a specification, so no colour may go into an expression."""
 THEME: Spec = {
     "font": "-apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif",
-    "background": None,
+    "background": PAPER,
     "view": {"stroke": None},
     "axis": {
         "domain": False,
@@ -24,6 +29,8 @@ THEME: Spec = {
     },
     "axisBand": {"labelColor": INK, "labelFontSize": 13},
     "legend": {"orient": "bottom", "labelColor": MUTED, "labelFontSize": 12, "title": None},
+    "title": {"anchor": "start", "frame": "group", "offset": 16, "color": INK, "fontSize": 18}
+    | {"subtitleColor": MUTED, "subtitleFontSize": 13, "subtitlePadding": 6},
     "text": {"fontSize": 12, "color": INK},
     "line": {"strokeWidth": 2.25, "strokeJoin": "round"},
 }

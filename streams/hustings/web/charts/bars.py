@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from hustings.web.charts import MUTED, category, colour, layer, number, tooltip
-from hustings.web.widgets import Spec
+from hustings.web.charts import MUTED, PAPER, Spec, category, colour, layer, number, tooltip
 
 LABEL = {"type": "text", "align": "left", "dx": 5, "aria": False}
 ROOM = {"left": 2, "top": 4, "right": 14, "bottom": 4}
@@ -36,18 +35,24 @@ def paired(
 
 
 def intervals(
-    value: str, format: str, colours: Mapping[str, str], mark: float | None, title: str | None
+    value: str,
+    format: str,
+    colours: Mapping[str, str],
+    mark: float | None = None,
+    title: str | None = None,
+    name: str = "party",
 ) -> Spec:
-    """For each party a dot on its range from `low` to `high`, against a line at `mark`."""
+    """For each name a dot on its range from `low` to `high`, against a line at `mark`."""
     x, hue = number(value, format.replace(".1", ".1~"), title), colour("party", colours)
     x["scale"] = {"zero": False, "nice": False, "padding": 20}
     x["axis"] |= {"labelExpr": "datum.label == '+0' ? '0' : datum.label", "labelFlush": False}
-    y = category("party")
-    tips = tooltip("party", **dict.fromkeys((value, "low", "high"), format))
+    x["axis"] |= {"labelSeparation": 8}
+    y = category(name)
+    tips = tooltip(name, **dict.fromkeys((value, "low", "high"), format))
     spread = {"type": "rule", "strokeWidth": 8, "opacity": 0.35}
     dot = {"type": "point", "filled": True, "size": 120, "opacity": 1}
     label = {"type": "text", "dy": -14, "fontWeight": "bold", "aria": False}
-    halo = label | {"stroke": "white", "strokeWidth": 4, "strokeJoin": "round"}
+    halo = label | {"stroke": PAPER, "strokeWidth": 4, "strokeJoin": "round"}
     text = number(value) | {"format": format}
     layers = [
         layer(spread, x=x | {"field": "low"}, x2={"field": "high"}, y=y, color=hue),
@@ -57,8 +62,5 @@ def intervals(
     ]
     if mark is not None:
         layers.insert(1, layer({"type": "rule", "color": MUTED, "aria": False}, x={"datum": mark}))
-    return {
-        "height": {"step": max(36, min(70, 220 // max(1, len(colours))))},
-        "padding": ROOM,
-        "layer": layers,
-    }
+    step = max(36, min(70, 220 // max(1, len(colours)))) if name == "party" else 36
+    return {"height": {"step": step}, "padding": ROOM, "layer": layers}

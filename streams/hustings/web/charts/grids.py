@@ -1,11 +1,10 @@
 """Charts with a quantity, or a list of names, on both axes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from hustings.web.charts import INK, MUTED, colour, layer, number, tooltip
-from hustings.web.widgets import Spec
+from hustings.web.charts import INK, MUTED, PAPER, WASH, Spec, colour, layer, number, tooltip
 
-GREYS = ["#f1f3f5", "#27313d"]  # any hue would look like a party's
+GREYS = [WASH, INK]  # any hue would look like a party's
 
 
 def against(x: Spec, y: Spec, hue: Spec, tips: list[Spec], span: tuple[float, float]) -> Spec:
@@ -27,13 +26,13 @@ def flows(parties: list[str]) -> Spec:
 
     across = axis("to", orient="top", labelAngle=0 if len(parties) < 6 else -45)
     shade = number("users", range=GREYS, zero=True) | {"legend": None}
-    ink = {"condition": {"test": "datum.users > datum.most / 2", "value": "white"}, "value": INK}
+    ink = {"condition": {"test": "datum.users > datum.most / 2", "value": PAPER}, "value": INK}
     return {
         "height": {"step": 44 if len(parties) < 6 else 30},
         "transform": [{"joinaggregate": [{"op": "max", "field": "users", "as": "most"}]}],
         "encoding": {"x": across, "y": axis("from"), "tooltip": tooltip("from", "to", users=",")},
         "layer": [
-            layer({"type": "rect", "stroke": "white", "strokeWidth": 2}, fill=shade),
+            layer({"type": "rect", "stroke": PAPER, "strokeWidth": 2}, fill=shade),
             layer(
                 {"type": "text", "opacity": {"expr": "+(bandwidth('x') > 28)"}},
                 text=number("users") | {"format": ","},
@@ -73,3 +72,21 @@ def rounds(colours: Mapping[str, str]) -> Spec:
         tooltip=tooltip("day", "round", changed=".2%"),
     )
     return line | {"height": 300}
+
+
+def table(columns: Sequence[tuple[str, str, str]], lengths: Sequence[int]) -> Spec:
+    """A table as a picture. Each column has room for its `length` in characters."""
+    row = {"field": "row", "type": "ordinal", "axis": None}
+    layers, left = [], 0.0
+    for (name, heading, format), length in zip(columns, lengths, strict=True):
+        room = (length + 2) / (sum(lengths) + 2 * len(lengths))
+        x = {"value": {"expr": f"width * {left + room} - 8" if format else f"width * {left}"}}
+        cell: Spec = {"type": "text", "align": "right" if format else "left", "fontSize": 13}
+        cell |= {"limit": {"expr": f"width * {room} - 8"}}
+        text = number(name) | {"format": format} if format else {"field": name}
+        layers.append(layer(cell, f"isValid(datum.{name})", x=x, y=row, text=text))
+        top = layer(cell | {"color": MUTED}, x=x, y={"value": -12}, text={"field": "heading"})
+        layers.append(top | {"data": {"values": [{"heading": heading}]}})
+        left += room
+    numbered = [{"window": [{"op": "row_number", "as": "row"}]}]
+    return {"height": {"step": 22}, "transform": numbered, "layer": layers}

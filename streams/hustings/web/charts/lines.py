@@ -3,12 +3,23 @@
 from collections.abc import Mapping
 from datetime import date
 
-from hustings.web.charts import ALARM, INK, MUTED, colour, layer, number, tooltip
-from hustings.web.widgets import Spec
+from hustings.web.charts import (
+    ALARM,
+    MUTED,
+    PAPER,
+    WASH,
+    Spec,
+    colour,
+    layer,
+    marks,
+    number,
+    tooltip,
+)
+from hustings.web.charts.marks import DAY_MS, milliseconds
 
 ESTIMATED = "(datum.kind == 'estimate' || datum.kind == 'provisional')"
-LABEL_PIXELS, MAX_LABELS = 15, 6
-TICK_PIXELS, DAY_MS = 64, 86_400_000
+LABEL_PIXELS, MAX_LABELS = 15, 8
+TICK_PIXELS = 64
 
 
 def shares(
@@ -17,35 +28,31 @@ def shares(
     kinds: set[str],
     height: int,
     reach: tuple[float, float] | None = None,
+    events: marks.Events = (),
 ) -> Spec:
-    """Rows are of the kinds estimate, provisional, poll, event and alert. Bands end at `reach`."""
+    """Rows are of the kinds estimate, provisional, poll and alert. Bands end at `reach`."""
     y, hue = number("share", ".1~%", zero=False), colour("party", colours)
     if reach:
         y["scale"] |= {"domain": reach, "nice": True}
     tips = tooltip("day", "party", "kind", share=".1%", low=".1%", high=".1%", users=",")
-    dot = {"type": "point", "filled": True}
     band = {"type": "area", "opacity": 0.16 if len(colours) < 5 else 0.07}
     band |= {"clip": True, "aria": False}
+    target = {"type": "point", "filled": True, "opacity": 0, "size": 160, "aria": False}
     layers = [
+        *marks.events(events, span),
         layer(band, ESTIMATED, y=y | {"field": "low"}, y2={"field": "high"}, color=hue),
-        layer({"type": "line"}, "datum.kind == 'estimate'", y=y, color=hue),
-        layer(dot | {"opacity": 0, "size": 160, "aria": False}, ESTIMATED, y=y, tooltip=tips),
+        layer(target, ESTIMATED, y=y, tooltip=tips),
     ]
     if "poll" in kinds:
-        poll = dot | {"opacity": 0.8, "size": 36, "stroke": "white", "strokeWidth": 0.8}
-        about = tooltip("day", "party", "note", share=".1%")
-        layers.append(layer(poll, "datum.kind == 'poll'", y=y, color=hue, tooltip=about))
+        layers.append(marks.polls(y, hue))
+    layers.append(layer({"type": "line"}, "datum.kind == 'estimate'", y=y, color=hue))
     if "provisional" in kinds:
         dashes = {"type": "line", "strokeDash": [2, 3], "strokeWidth": 1.5}
-        ring = {"type": "point", "fill": "white", "opacity": 1, "size": 55}
+        ring = {"type": "point", "fill": PAPER, "opacity": 1, "size": 55}
         layers.append(layer(dashes, ESTIMATED, y=y, color=hue))
         layers.append(layer(ring, "datum.kind == 'provisional'", y=y, stroke=hue, tooltip=tips))
-    if "event" in kinds:
-        layers = [*_events(), *layers]
     if "alert" in kinds:
-        flag = dot | {"shape": "triangle-up", "color": ALARM, "size": 110, "opacity": 1}
-        at = {"value": height - 6}
-        layers.append(layer(flag, "datum.kind == 'alert'", y=at, tooltip=tooltip("day", "note")))
+        layers += marks.alerts(height - 6)
     return _over_days([*layers, _last_values(hue, height, reach)], height, span)
 
 
@@ -54,17 +61,16 @@ def daily(
     format: str,
     by: str,
     colours: Mapping[str, str],
-    events: bool = False,
+    span: tuple[date, date] | None = None,
+    events: marks.Events = (),
     **scale: object,
 ) -> Spec:
-    """A line for each value of `by`, and with `events` a rule for each row of that kind."""
+    """A line for each value of `by`. `events` need the `span` of the days."""
     y, hue = number(field, format, None, **scale), colour(by, colours)
     dots = {"type": "point", "filled": True, "size": 14, "opacity": 1, "aria": False}
     tips = tooltip("day", by, **{field: ".1%" if format.endswith("%") else format})
-    measured = "datum.kind != 'event'"
-    line = layer({"type": "line"}, measured, y=y, color=hue)
-    layers = [line, layer(dots, measured, y=y, color=hue, tooltip=tips)]
-    return _over_days([*_events(), *layers] if events else layers, 220)
+    layers = [layer({"type": "line"}, y=y, color=hue), layer(dots, y=y, color=hue, tooltip=tips)]
+    return _over_days([*marks.events(events, span), *layers] if span else layers, 220)
 
 
 def hourly(has_gaps: bool) -> Spec:
@@ -79,15 +85,15 @@ def hourly(has_gaps: bool) -> Spec:
 
 def shaded(first: date, last: date) -> Spec:
     """A layer to put behind a chart of days."""
-    once = {"data": {"values": [{"date": _milliseconds(first), "until": _milliseconds(last)}]}}
-    return once | layer({"type": "rect", "color": "#f1f3f5", "aria": False}, x2={"field": "until"})
+    once = {"data": {"values": [{"date": milliseconds(first), "until": milliseconds(last)}]}}
+    return once | layer({"type": "rect", "color": WASH, "aria": False}, x2={"field": "until"})
 
 
 def time_axis(field: str, span: tuple[date, date] | None = None) -> Spec:
     """In UTC, so that a day keeps its date wherever the reader is."""
     scale: Spec = {"type": "utc"}
     if span:
-        first, last = ({"expr": str(_milliseconds(day))} for day in span)
+        first, last = ({"expr": str(milliseconds(day))} for day in span)
         scale |= {"domainMin": first, "domainMax": last}
     # Vega's own ticks jump from weeks to months, which can leave a phone with one.
     start, end = (f"time(domain('x')[{side}]) / {DAY_MS}" for side in (0, 1))
@@ -108,10 +114,6 @@ def time_axis(field: str, span: tuple[date, date] | None = None) -> Spec:
     return {"field": field, "type": "temporal", "scale": scale, "axis": axis}
 
 
-def _milliseconds(day: date) -> int:
-    return (day - date(1970, 1, 1)).days * DAY_MS
-
-
 def _over_days(layers: list[Spec], height: int, span: tuple[date, date] | None = None) -> Spec:
     return {
         "height": height,
@@ -119,26 +121,6 @@ def _over_days(layers: list[Spec], height: int, span: tuple[date, date] | None =
         "encoding": {"x": time_axis("date", span)},
         "layer": layers,
     }
-
-
-def _events() -> list[Spec]:
-    """Names take turns on three lines, and face away from the nearer edge."""
-    late = "scale('x', datum.date) > width * 0.7"
-    name = {
-        "type": "text",
-        "color": INK,
-        "fontSize": 11,
-        "baseline": "top",
-        "limit": {"expr": "max(width * 0.28, 90)"},
-        "align": {"expr": f"{late} ? 'right' : 'left'"},
-        "dx": {"expr": f"{late} ? -4 : 4"},
-        "dy": {"expr": "(datum.turn - 1) % 3 * 13"},
-    }
-    where, tips = "datum.kind == 'event'", tooltip("day", "note")
-    names = layer(name, where, y={"value": -14}, text={"field": "note"}, tooltip=tips)
-    names["transform"].append({"window": [{"op": "row_number", "as": "turn"}]})
-    rule = {"type": "rule", "color": MUTED, "strokeDash": [3, 3], "y": -14, "y2": "height"}
-    return [layer(rule, where), names]
 
 
 def _last_values(hue: Spec, height: int, reach: tuple[float, float] | None) -> Spec:

@@ -6,9 +6,8 @@ Rows have `region`, its `name`, a `party`, its `points`, and `people` in words.
 from collections.abc import Mapping
 from itertools import pairwise
 
-from hustings.web.charts import FAINT, INK, MUTED, bars, colour, layer, number, tooltip
+from hustings.web.charts import FAINT, INK, MUTED, PAPER, Spec, bars, colour, layer, number, tooltip
 from hustings.web.geography import Shape, aspect
-from hustings.web.widgets import Spec
 
 SIZES = 0.2, 0.42, 0.68, 1.0
 CERTAINTIES = {"could be chance": 0.18, "suggestive": 0.45, "clear": 1.0}
@@ -61,7 +60,7 @@ def _map(
     shapes: list[Shape], colours: Mapping[str, str], shade: Spec, numbered: bool = False
 ) -> Spec:
     tiles = "label" in shapes[0]
-    outline = {"type": "geoshape", "stroke": "white", "strokeWidth": 2.5 if tiles else 0.6}
+    outline = {"type": "geoshape", "stroke": PAPER, "strokeWidth": 2.5 if tiles else 0.6}
     known = {"data": {"name": "shapes"}}
     layers = [
         known | layer(outline | {"fill": FAINT, "fillOpacity": 0.4, "aria": False}),
@@ -76,6 +75,7 @@ def _map(
     return {
         "usermeta": {"aspect": aspect(shapes)},
         "projection": {"type": "identity"},
+        "params": [{"name": "paper", "value": PAPER}],
         "transform": [
             {"lookup": "region", "from": known | {"key": "region"}, "as": "shape"},
             {"filter": "datum.shape"},
@@ -85,11 +85,11 @@ def _map(
 
 
 def _labels(shade: str, numbered: bool) -> list[Spec]:
-    """Each tile's code, in white where the tile is dark."""
-    depth = f"scale('opacity', datum.{shade}) * (1 - luminance(scale('fill', datum.party)))"
+    """Each tile's code, in the colour of the paper where that stands out more than ink."""
+    depth = f"pow(contrast(scale('fill', datum.party), paper), scale('opacity', datum.{shade}))"
     text = {"type": "text", "cursor": "pointer", "aria": False}
-    text |= {"color": {"expr": f"{depth} > 0.64 ? 'white' : '{INK}'"}}
     at: Spec = {"longitude": number("shape.x"), "latitude": number("shape.y"), "tooltip": TIPS}
+    at["color"] = {"condition": {"test": f"{depth} > 4", "value": PAPER}, "value": INK}
     code = text | {"fontWeight": "bold"}
     if not numbered:
         return [layer(code, **at, text={"field": "shape.label"})]

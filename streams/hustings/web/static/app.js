@@ -2,10 +2,13 @@
 
 const byId = (id) => document.getElementById(id);
 const LISTED_UNDER = { region: "regions" };
+const FILTERS = ["select", "slider"];
 const COLUMNS = 6;
 const NARROWEST = 240;
 const GUTTER = 44; // as in style.css
-let loaded = {}; // the last document fetched, with its path
+const KEPT = ["source", "day"]; // between the map and a region
+let current; // the document on the page
+let fetched = {}; // the last one fetched, with its path
 let shown = new Map(); // the widgets on the page, by what they show
 let drawing = false;
 let stale = false;
@@ -15,16 +18,17 @@ function address() {
   return { path: path || "overview", query: new URLSearchParams(query) };
 }
 
+// Nothing while the server is away or has no results. Its next update asks again.
 async function load(path) {
-  if (contents.documents) return contents.documents[path] ?? contents.documents.overview;
-  if (loaded.path !== path) {
-    const entry = (loaded = { path });
-    const response = await fetch(`views/${path.split("/").map(encodeURIComponent).join("/")}`);
-    if (response.status === 404) location.replace("#overview");
-    if (!response.ok) throw new Error(response.statusText);
-    return (entry.document = await response.json());
-  }
-  return loaded.document;
+  const { documents } = contents;
+  if (documents) return documents[Object.hasOwn(documents, path) ? path : "missing"];
+  if (fetched.path === path) return fetched.document;
+  const entry = (fetched = {});
+  const known = /^[a-z]+(\/[\d-]+)?$/.test(path) ? path : "missing";
+  const response = await fetch(served(`views/${known}`)).catch(() => null);
+  if (response?.status === 500) showCondition({ state: "Could not load", problems: ["The server failed to build this view."] });
+  if (!response?.ok && response?.status !== 404) return null;
+  return Object.assign(entry, { path, document: await response.json() }).document;
 }
 
 // Rebuilding what has not changed would take the keyboard's focus, or a slider, from the reader.
@@ -34,16 +38,18 @@ function replaceIfChanged(node, state, build) {
   node.key = key;
 }
 
-function showMasthead({ campaign, dates, menu, alerts }, path) {
+function showMasthead({ campaign, dates, menu, alerts }, path, query) {
   const name = path.split("/")[0];
+  const kept = `${new URLSearchParams([...query].filter(([key]) => KEPT.includes(key)))}`;
   const link = (item) => {
     const ariaCurrent = item === (LISTED_UNDER[name] ?? name) ? "page" : null;
     const count = item === "alerts" && alerts && element("span", { className: "count" }, `${alerts}`);
-    return element("a", { id: `menu-${item}`, href: `#${item}`, ariaCurrent }, item, count);
+    const href = `#${item}${item === LISTED_UNDER[name] && kept ? `?${kept}` : ""}`;
+    return element("a", { id: `menu-${item}`, href, ariaCurrent }, item, count);
   };
-  replaceIfChanged(byId("menu"), [menu, name, alerts], () => menu.map(link));
+  replaceIfChanged(byId("menu"), [menu, name, alerts, name in LISTED_UNDER && kept], () => menu.map(link));
+  byId("campaign").textContent = campaign;
   byId("dates").textContent = dates;
-  document.title = `${campaign}: ${name} · Hustings`;
 }
 
 function choose({ name, kind }, value) {
@@ -61,20 +67,28 @@ function controlNode(control) {
       ? element("input", { id, type: "range", min: 0, max: options.length - 1 })
       : element("select", { id }, ...options.map(([value, text]) => element("option", { value }, text)));
   input.oninput = () => choose(control, kind === "slider" ? options[input.value][0] : input.value);
-  const hidden = options.length < 2 && kind !== "page";
-  return element("label", { className: kind, hidden }, label, input, kind === "slider" && element("output"));
+  return element("label", { className: kind }, label, input, kind === "slider" && element("output"));
 }
 
-// Returns each choice.
+// The place of a value among a control's options, or -1. A slider may hold only every few days.
+function placeOf({ kind, options }, wanted) {
+  const within = kind === "slider" && /^\d{4}-\d\d-\d\d$/.test(wanted) && wanted <= options.at(-1)[0];
+  return options.findLastIndex(([option]) => (within ? option <= wanted : option === wanted));
+}
+
+// Returns each choice. One that is not on offer has no label.
 function showControls(controls, query) {
   replaceIfChanged(byId("controls"), controls.map(({ name, options }) => [name, options]), () => controls.map(controlNode));
-  return controls.map(({ name, kind, options, value }) => {
-    const find = (wanted) => options.findIndex(([option]) => option === wanted);
-    const index = kind === "link" || find(query.get(name)) < 0 ? find(value) : find(query.get(name));
+  return controls.map((control) => {
+    const { name, kind, options } = control;
+    const wanted = (FILTERS.includes(kind) && query.get(name)) || control.value;
+    const index = placeOf(control, wanted);
+    const [value, label] = options[index] ?? [wanted];
     const input = byId(`control-${name}`);
-    input.value = kind === "slider" ? index : options[index][0];
-    if (kind === "slider") input.ariaValueText = input.nextSibling.value = options[index][1];
-    return { name, kind, value: options[index][0] };
+    input.value = kind === "slider" ? index : value;
+    input.parentNode.hidden = options.length < 2 && kind !== "page" && index >= 0;
+    if (kind === "slider") input.ariaValueText = input.nextSibling.value = label ?? "";
+    return { name, kind, value, label };
   });
 }
 
@@ -101,12 +115,16 @@ async function showWidgets(widgets, choices, fresh) {
   shown = new Map();
   if (fresh) parent.replaceChildren();
   for (const [place, widget] of widgets.entries()) {
-    const rows = widget.data && chosenRows(widget.data, choices);
+    const chosen = widget.data && selection(widget, choices);
     const width = Math.floor(((room + GUTTER) * spans[place]) / COLUMNS - GUTTER);
-    const key = JSON.stringify([place, width, { ...widget, data: rows }]);
-    const part = before.get(key) ?? { node: WIDGETS[widget.kind](widget, rows) };
+    const key = JSON.stringify([place, width, darkness.matches, current.map, { ...widget, data: chosen }]);
+    const part = before.get(key) ?? { node: WIDGETS[widget.kind](widget, chosen) };
     const chart = !before.delete(key) && part.node.querySelector(".chart");
-    if (chart) part.finalize = await drawChart(chart, widget, rows, width);
+    if (chart) {
+      const { view, finalize } = await drawChart(chart, widget, chosen.rows, width);
+      view.addEventListener("click", (_, item) => item?.cursor === "pointer" && location.assign(regionAddress(item.datum)));
+      part.finalize = finalize;
+    }
     part.node.style.width = `${width}px`;
     shown.set(key, part);
     const old = parent.children[place];
@@ -117,28 +135,40 @@ async function showWidgets(widgets, choices, fresh) {
   before.forEach((part) => part.finalize?.());
 }
 
+function heading({ headings, ...usual }, choices, wrong) {
+  if (!wrong) return (headings && chosenRows(headings, choices)[0]) ?? usual;
+  const { name, value } = wrong;
+  return value ? { headline: `No such ${name}`, standfirst: "Choose one below." } : { headline: `Choose a ${name}` };
+}
+
 async function show() {
   const { path, query } = address();
-  const current = await load(path);
-  const { headings, controls, widgets } = current.view;
+  const next = await load(path);
+  if (!next) return;
+  if (current && next.map !== current.map) delete contents.shapes;
+  const { view, campaign } = (current = next);
   const focused = document.activeElement.id;
-  showMasthead(current, path);
-  const chosen = showControls(controls, query);
+  showMasthead(current, path, query);
+  const chosen = showControls(view.controls, query).filter(({ kind }) => kind !== "link");
   if (focused) byId(focused)?.focus({ preventScroll: true });
-  const filters = chosen.filter(({ kind }) => kind === "select" || kind === "slider").map(({ name, value }) => [name, value]);
-  const choices = Object.fromEntries(filters);
-  const { headline, standfirst } = (headings && chosenRows(headings, choices)[0]) ?? current.view;
+  const choices = chosen.filter(({ kind }) => FILTERS.includes(kind));
+  const wrong = chosen.find(({ label }) => !label);
+  const { headline, standfirst } = heading(view, choices, wrong);
   byId("headline").textContent = headline;
-  byId("standfirst").textContent = standfirst;
+  byId("standfirst").textContent = standfirst ?? "";
+  const labels = chosen.map(({ label }) => label).join(", ");
+  const about = wrong || !current.name ? headline : current.name + (labels && `: ${labels}`);
+  document.title = `${about} · ${campaign} · Hustings`;
   const fresh = document.body.dataset.view !== path;
   if (fresh) scrollTo(0, 0);
-  await showWidgets(widgets, choices, fresh);
+  await showWidgets(wrong ? [] : view.widgets, choices, fresh);
   if (focused && document.activeElement === document.body) byId(focused)?.focus({ preventScroll: true });
   document.body.dataset.view = path;
 }
 
 // One drawing at a time. Whatever changes meanwhile is drawn once, afterwards.
-async function refresh() {
+async function refresh({ anew } = {}) {
+  if (anew) fetched = {};
   stale = true;
   if (drawing) return;
   byId("widgets").ariaBusy = drawing = true;
@@ -147,31 +177,11 @@ async function refresh() {
       stale = false;
       await show();
     }
-  } catch (error) {
-    loaded = {};
-    byId("state").textContent = "Could not load";
-    throw error;
   } finally {
     byId("widgets").ariaBusy = drawing = false;
   }
 }
 
-// The browser reconnects by itself, and the server resumes after the last event's id.
-function follow() {
-  const events = new EventSource("api/events");
-  events.addEventListener("update", ({ data }) => {
-    byId("state").textContent = JSON.parse(data).state;
-    loaded = {};
-    refresh();
-  });
-  events.addEventListener("alert", ({ data }) => {
-    const onclick = () => byId("news").replaceChildren();
-    const link = element("a", { href: "#alerts", onclick }, `New alert: ${JSON.parse(data).headline}`);
-    byId("news").replaceChildren(link, element("button", { onclick, ariaLabel: "Dismiss" }, "×"));
-  });
-  events.onerror = () => (byId("state").textContent = "Reconnecting");
-}
-
 addEventListener("hashchange", refresh);
 addEventListener("resize", () => innerWidth >= NARROWEST && refresh());
-contents.documents ? refresh() : follow();
+darkness.addEventListener("change", refresh);

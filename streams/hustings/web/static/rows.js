@@ -1,5 +1,5 @@
 "use strict";
-// A widget's data: unpacked, filtered by the reader's choices, counted and saved.
+// A widget's data: unpacked, filtered by the reader's choices, counted and described.
 
 const unpacked = new WeakMap();
 
@@ -17,28 +17,23 @@ function unpack(data) {
 
 // A row with no value in a chosen column, such as a poll's source, belongs to every choice.
 function chosenRows(data, choices) {
-  const filters = Object.entries(choices);
-  return unpack(data).filter((row) => filters.every(([name, value]) => (row[name] ?? value) === value));
+  return unpack(data).filter((row) => choices.every(({ name, value }) => (row[name] ?? value) === value));
 }
 
-function headCount(rows) {
+// As `Selection` in picture.py: a widget's rows, title and caption under the reader's choices.
+function selection(widget, choices) {
+  const filters = choices.filter(({ name }) => name in widget.data && !widget.ignores?.includes(name));
+  const rows = chosenRows(widget.data, filters);
+  const labels = filters.map(({ label }) => label).join(", ");
+  return { rows, title: widget.title + (labels && ` (${labels})`), whom: counted(widget.whom, rows) };
+}
+
+function counted(whom, rows) {
+  if (!whom.includes("{users}") || !rows.length || !("users" in rows[0])) return whom;
   const estimates = rows.filter((row) => (row.kind ?? "estimate").match(/estimate|provisional/));
   const today = estimates.filter((row) => row.day === estimates.at(-1).day);
   const regions = new Map(today.map((row) => [row.region, row.users]));
   const users = [...regions.values()].reduce((sum, count) => sum + count, 0);
-  return users ? users.toLocaleString("en") : "Fewer than 10";
-}
-
-// A spreadsheet runs a cell that starts like a formula, even a quoted one.
-function csvCell(value) {
-  if (typeof value !== "string") return value ?? "";
-  return `"${value.replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"`;
-}
-
-function saveCsv(name, columns, rows) {
-  const lines = [columns, ...rows.map((row) => columns.map((column) => row[column]))];
-  const text = lines.map((line) => line.map(csvCell).join(",") + "\r\n").join("");
-  const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: `${name}.csv` }).click();
-  URL.revokeObjectURL(href);
+  const open = today.some((row) => row.kind === "provisional") ? " (provisional)" : "";
+  return users ? whom.replace("{users}", users.toLocaleString("en")) + open : "The head count is withheld";
 }

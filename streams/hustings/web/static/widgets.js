@@ -1,7 +1,5 @@
 // Draws each kind of widget in widgets.py. Text only ever becomes text nodes, never markup.
 
-const contents = JSON.parse(document.getElementById("contents").textContent);
-
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children.filter(Boolean));
@@ -9,54 +7,32 @@ function element(tag, properties, ...children) {
 }
 
 function tinted(node, colour) {
-  if (colour) node.style.setProperty("--tint", colour);
+  if (colour) node.style.setProperty("--tint", themed(colour));
   return node;
 }
 
-function regionAddress({ region, source }) {
-  return `#region?${new URLSearchParams({ region, ...(source && { source }) })}`;
+// A region opens on the day and the source that the reader was looking at.
+function regionAddress({ region, source, day }) {
+  const known = Object.entries({ region, source, day }).filter(([, value]) => value);
+  return `#region?${new URLSearchParams(known)}`;
 }
 
-function framed(widget, rows, ...body) {
-  const onclick = () => saveCsv(widget.id, Object.keys(widget.data), rows);
-  const save = element("button", { onclick, ariaLabel: `${widget.title}, as CSV` }, "CSV");
-  save.id = `save-${widget.id}`;
+function framed(widget, chosen, ...body) {
   const id = `figure-${widget.id}`;
   const title = element("h2", {}, widget.title);
-  if (!rows.length) {
+  if (!chosen.rows.length) {
     const why = element("p", { className: "empty" }, widget.empty ?? "Too little to go on.");
     return element("figure", { id }, element("figcaption", {}, title), why);
   }
-  const whom = widget.whom.replace("{users}", () => headCount(rows)).replace(/(\d) (?=[A-Z])/g, "$1\u00a0");
-  return element("figure", { id }, element("figcaption", {}, title, save, element("p", {}, whom)), ...body);
-}
-
-// Vega marks the objects it is given, and uses text as keys, so the word "constructor" breaks it.
-function safeCopy(spec) {
-  const safe = (_, value) => (typeof value === "string" && value in Object.prototype ? `${value}\u200b` : value);
-  return JSON.parse(JSON.stringify(spec, safe));
-}
-
-async function drawChart(node, widget, rows, width) {
-  if (widget.spec.projection) contents.shapes ??= await (await fetch("shapes")).json();
-  const datasets = { rows, shapes: widget.spec.projection ? contents.shapes : [] };
-  const height = widget.spec.usermeta?.aspect ? { height: Math.min(width * widget.spec.usermeta.aspect, 520) } : {};
-  const autosize = { type: "fit-x", contains: "padding" };
-  const spec = { data: { name: "rows" }, ...widget.spec, ...height, datasets, width, description: widget.title };
-  const { view, finalize } = await vegaEmbed(node, safeCopy(spec), {
-    patch: (compiled) => ({ ...compiled, autosize }), // Vega-Lite warns if it has a row per name
-    mode: "vega-lite",
-    config: contents.theme,
-    renderer: "svg",
-    ast: true, // interpret expressions: the page's policy forbids eval
-    actions: false,
-    defaultStyle: false,
-    tooltip: { disableDefaultStyle: true },
-  });
-  view.addEventListener("click", (_, item) => {
-    if (item?.cursor === "pointer") location.hash = regionAddress(item.datum);
-  });
-  return finalize;
+  const button = (format) => {
+    const onclick = () => save(format, widget, chosen, current);
+    const id = `${format === "CSV" ? "save" : format.toLowerCase()}-${widget.id}`;
+    return element("button", { id, onclick, ariaLabel: `${widget.title}, as ${format}` }, format);
+  };
+  const buttons = element("div", { className: "saves" }, ...Object.keys(FILES).map(button));
+  const whom = element("p", {}, chosen.whom.replace(/(\d) (?=[A-Z])/g, "$1\u00a0"));
+  const key = widget.key && element("p", { className: "key" }, widget.key);
+  return element("figure", { id }, element("figcaption", {}, title, buttons, whom), ...body.filter(Boolean), key);
 }
 
 function formatted(number, format) {
@@ -76,24 +52,20 @@ function tableCell(row, [name, , format]) {
 }
 
 const WIDGETS = {
-  figure(widget, rows) {
+  figure(widget, chosen) {
     const entry = ([name, colour]) => tinted(element("li", {}, name), colour);
-    const legend = Object.entries(widget.legend).map(entry);
-    return framed(
-      widget,
-      rows,
-      legend.length && element("ul", { className: "legend" }, ...legend),
-      element("div", { className: "chart" }),
-      widget.key && element("p", { className: "key" }, widget.key),
-    );
+    const entries = Object.entries(widget.legend).map(entry);
+    const legend = entries.length && element("ul", { className: "legend" }, ...entries);
+    return framed(widget, chosen, legend, element("div", { className: "chart" }));
   },
 
-  table(widget, rows) {
+  table(widget, chosen) {
     const heading = ([, text, format]) => element("th", { scope: "col", className: format && "number" }, text);
     const line = (row) => element("tr", {}, ...widget.columns.map((column) => tableCell(row, column)));
     const head = element("thead", {}, element("tr", {}, ...widget.columns.map(heading)));
-    const table = element("table", {}, head, element("tbody", {}, ...rows.map(line)));
-    return framed(widget, rows, element("div", { className: "scroll" }, table));
+    const table = element("table", {}, head, element("tbody", {}, ...chosen.rows.map(line)));
+    const scroller = { className: "scroll", tabIndex: 0, role: "group", ariaLabel: widget.title };
+    return framed(widget, chosen, element("div", scroller, table));
   },
 
   stats({ items, whom }) {

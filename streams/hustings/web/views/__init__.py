@@ -33,12 +33,27 @@ def offered(results: ResultsView) -> list[str]:
     return [name for name in VIEWS if applies.get(name, True)]
 
 
-def document(results: ResultsView, view: View) -> dict[str, Any]:
+def document(results: ResultsView, path: str, view: View) -> dict[str, Any]:
     """All that the page needs to show a view."""
     return {
         "campaign": results.settings["name"],
         "dates": f"{spell(results.start)} to {spell(results.end)} {results.end.year}",
+        "credit": credit(results),
+        "map": results.map_digest,
         "menu": [name for name in offered(results) if name != "region"],
         "alerts": len(results.raw.alerts),
+        "name": path.partition("/")[0].capitalize(),
         "view": view,
     }
+
+
+def missing(results: ResultsView) -> dict[str, Any]:
+    why = "There is no such view, or it has nothing to show yet. Choose one from the menu."
+    return document(results, "", View("Nothing to show at this address", why))
+
+
+def credit(results: ResultsView) -> str:
+    """The source line of a picture."""
+    days = results.national["day"]
+    until = f", to {spell(days[-1])} {days[-1].year}" if len(days) else ""
+    return f"Source: Hustings, {results.settings['name']}{until}. Model estimates, not a poll."

@@ -28,7 +28,7 @@ def alerts(results: ResultsView) -> View:
         return View("No alerts", "There are no estimates to compare yet.")
     if not raised:
         return View("No alerts", f"Nothing has moved by more than chance would explain. {how}")
-    widgets = [widget for alert in raised[:MAX_ALERTS] for widget in _widgets(results, alert)]
+    widgets = [widget for alert in raised[:MAX_ALERTS] for widget in cards(results, alert)]
     count = "One alert" if len(raised) == 1 else f"{len(raised):,} alerts"
     newest = f", of which the latest {MAX_ALERTS} are shown" if len(raised) > MAX_ALERTS else ""
     return View(count + newest, how, widgets)
@@ -49,8 +49,13 @@ def headline(results: ResultsView, alert: dict[str, Any]) -> str:
     return f"{gain}, at the expense of {loser}" if loser else gain
 
 
-def _widgets(results: ResultsView, alert: dict[str, Any]) -> Iterator[Widget]:
+def label(results: ResultsView, alert: dict[str, Any]) -> str:
+    """Its kind, source and day."""
     parts = KINDS[alert["kind"]], alert.get("status"), SOURCES[alert["source"]], spell(alert["day"])
+    return " · ".join(filter(None, parts))
+
+
+def cards(results: ResultsView, alert: dict[str, Any]) -> Iterator[Widget]:
     settles = "settles" in alert  # its figures are the early sign's, which has its own card
     whom = f"{alert['users']:,} people" if alert.get("users") else "10 or more people"
     lines = []
@@ -64,7 +69,7 @@ def _widgets(results: ResultsView, alert: dict[str, Any]) -> Iterator[Widget]:
     shifted = alert["kind"] == "shift"
     evidence = None if settles else alert.get("evidence")
     yield Card(
-        " · ".join(filter(None, parts)),
+        label(results, alert),
         headline(results, alert),
         lines,
         results.colours.get(results.parties.get(alert.get("party") or "", ""), MUTED),

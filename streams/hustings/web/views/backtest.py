@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from hustings.campaign import NATIONAL
-from hustings.web.charts import INK, MUTED, bars, colour, grids, number, tooltip
+from hustings.web.charts import GREY, INK, MUTED, bars, colour, grids, number, tooltip
 from hustings.web.results_view import PEOPLE, SOURCES, ResultsView
 from hustings.web.widgets import Figure, Table, View, Widget
 
@@ -59,7 +59,7 @@ def _returns(results: ResultsView) -> Iterator[Widget]:
     ours = {"field": "estimator", "oneOf": [_title(results, source) for source in SOURCES]}
     spec["layer"][0]["encoding"]["color"] = {
         "condition": {"test": ours, "value": INK},
-        "value": "#a3abb5",
+        "value": GREY,
     }
     whom = f"In points, over all parties {where}"
     yield Figure(

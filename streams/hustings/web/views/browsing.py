@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from hustings.web.charts import INK, bars, grids, lines, number, tooltip
+from hustings.web.charts import INK, PALE, bars, grids, lines, number, tooltip
 from hustings.web.results_view import ResultsView, last_day, spell
 from hustings.web.widgets import Figure, Table, View, Widget
 
 SITES = 10
 MAX_DAYS = 60
-FITS = {"earlier fits": "#c4c9d0", "latest fit": INK}
+FITS = {"earlier fits": PALE, "latest fit": INK}
 TEACHERS = {
     "polls": "the regions' polls",
     "sites": "each party's known sites",

@@ -1,66 +1,57 @@
 """Is the feed flowing, and is every record accounted for?"""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 import polars as pl
 
+from hustings.results.compare import COUNTS
 from hustings.web.charts import bars, lines
+from hustings.web.condition import condition
+from hustings.web.feeds import Feed, feeds
 from hustings.web.results_view import SOURCES, ResultsView, last_day, spell
 from hustings.web.widgets import Figure, Size, Stat, Stats, Table, View, Widget
-
-COUNTS = ("received", "applied", "duplicate", "late", "skipped", "rejected")
-HOUR = timedelta(hours=1)
-MAX_HOURS = 24 * 120
-LEAST_EXPECTED = 10
-"""An empty hour is a gap if that hour had this many events on the days before and after."""
 
 
 def health(results: ResultsView) -> View:
     summary = results.raw.summary
     stats = Stats([Stat(name.capitalize(), f"{summary.get(name, 0):,}") for name in COUNTS])
-    widgets = [stats, *_volume(results), *_sources(results), *_reasons(results), *_removed(results)]
-    if results.polls_alone and not summary.get("received"):
+    volumes = [_volume(results, feed) for feed in feeds(results)]
+    widgets = [stats, *volumes, *_sources(results), *_reasons(results), *_removed(results)]
+    received, applied = summary.get("received", 0), summary.get("applied", 0)
+    if not received:
+        widgets = list(_sources(results))
+    if problems := condition(results).problems:
+        so_far = f"Records applied so far: {applied:,}."
+        return View(problems[0].removesuffix("."), " ".join([*problems[1:], so_far]), widgets)
+    if results.polls_alone and not received:
         polls = len(results.raw.tables["polls"]) // len(results.parties)
         return View(f"Polls received: {polls:,}", "This run has no posts and no visits.")
-    if not summary.get("received"):
-        return View("Nothing has arrived yet", widgets=list(_sources(results)))
-    if summary["applied"] == summary["received"]:
-        return View(f"All {summary['received']:,} records applied", widgets=widgets)
-    headline = f"{summary['applied']:,} of {summary['received']:,} records applied"
+    if lag := sum(source.get("lag", 0) for source in summary["sources"].values()):
+        return View(f"{applied:,} records applied, and {lag:,} waiting in Kafka", widgets=widgets)
+    if not received:
+        return View("Nothing has arrived yet", widgets=widgets)
+    if applied == received:
+        return View(f"All {received:,} records applied", widgets=widgets)
+    headline = f"{applied:,} of {received:,} records applied"
     return View(headline, "Each of the others was a duplicate, late, skipped or rejected.", widgets)
 
 
-def hours(volume: pl.DataFrame, timezone: str) -> pl.DataFrame:
-    """One source's every hour, with the empty ones filled in and the gaps marked."""
-    hour, events = pl.col("hour"), pl.col("events")
-    recent = volume.filter(hour > hour.max() - MAX_HOURS * HOUR).group_by("hour").agg(events.sum())
-    filled = recent.sort("hour").upsample("hour", every="1h").with_columns(events.fill_null(0))
-    busy = events.replace(0, None)
-    expected = pl.min_horizontal(busy.forward_fill(), busy.backward_fill()).fill_null(0)
-    return filled.with_columns(
-        until=hour + HOUR,
-        local_time=hour.dt.convert_time_zone(timezone).dt.to_string("%Y-%m-%d %H:%M"),
-        gap=(events == 0) & (expected.over(hour.dt.hour()) >= LEAST_EXPECTED),
+def _volume(results: ResultsView, feed: Feed) -> Figure:
+    local = pl.col("hour").dt.convert_time_zone(results.settings.get("timezone", "UTC"))
+    rows = feed.hours.with_columns(local_time=local.dt.to_string("%Y-%m-%d %H:%M"))
+    gaps = rows["gap"].sum()
+    key = f"Red marks gaps: hours that are empty, though usually busy ({gaps} in all)."
+    if not gaps:
+        key = "Up to then, no hour that is usually busy was empty."
+    return Figure(
+        f"volume-{feed.source}",
+        f"{SOURCES[feed.source]}: records per hour",
+        f"{rows['events'].sum():,} records; dates in UTC",
+        rows,
+        lines.hourly(bool(gaps)),
+        key=f"The last record is from {feed.last_record}. {key}",
+        size="wide",
     )
-
-
-def _volume(results: ResultsView) -> Iterator[Widget]:
-    if (volume := results.table("volume")) is None:
-        return
-    for (source,), part in volume.partition_by("source", as_dict=True).items():
-        rows = hours(part, results.settings.get("timezone", "UTC"))
-        gaps = rows["gap"].sum()
-        key = f"Red marks gaps: hours that are empty, though usually busy ({gaps} in all)."
-        yield Figure(
-            f"volume-{source}",
-            f"{SOURCES[str(source)]}: records per hour",
-            f"{rows['events'].sum():,} records; dates in UTC",
-            rows,
-            lines.hourly(bool(gaps)),
-            key=key if gaps else "No gaps.",
-            size="wide",
-        )
 
 
 def _sources(results: ResultsView) -> Iterator[Widget]:

@@ -18,7 +18,7 @@ MAX_STATS = 12
 
 
 def overview(results: ResultsView) -> View:
-    notes = results.raw.summary.get("notes")
+    notes = results.notes
     about = [Card("Notes", "About these figures", notes)] if notes else []
     if not results.sources:
         why = "Shares appear once there are enough people, and a model to score them with."
@@ -118,7 +118,14 @@ def _trends(results: ResultsView) -> Iterator[Widget]:
             f"{results.title(source)}: share of support",
             results.whom(source),
             rows,
-            lines.shares(results.colours, trend.span(results), kinds, height, trend.reach(rows)),
+            lines.shares(
+                results.colours,
+                trend.span(results),
+                kinds,
+                height,
+                trend.reach(rows),
+                results.events,
+            ),
             results.colours,
             trend.key(kinds) + (_weights(results) if combined else ""),
             "wide" if wide else "half",

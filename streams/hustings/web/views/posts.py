@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from hustings.web.charts import INK, MUTED, bars, grids, lines
+from hustings.web.charts import GREY, INK, PALE, bars, grids, lines
 from hustings.web.results_view import ResultsView, last_day
 from hustings.web.views import trend
 from hustings.web.widgets import Figure, Table, View, Widget
 
 TERMS = 10
-GROUPS = {"active": INK, "all": MUTED, "silent": "#b8bfc7"}
-RATES = {"any change": INK, "to another party": "#8d96a1"}
+GROUPS = {"active": INK, "all": GREY, "silent": PALE}
+RATES = {"any change": INK, "to another party": GREY}
 
 
 def posts(results: ResultsView) -> View:
@@ -74,13 +74,13 @@ def _changes(results: ResultsView) -> Iterator[Widget]:
     rows = rates.unpivot(
         list(RATES), index=["day", "users"], variable_name="change", value_name="rate"
     )
-    rows = trend.with_events(results, rows.drop_nulls("rate"))
+    rows = rows.drop_nulls("rate")
     yield Figure(
         "changes",
         "Accounts whose party changes each day",
         "{users} accounts counted on both the latest day and the day before",
         rows,
-        lines.daily("rate", ".1~%", "change", RATES, "kind" in rows),
+        lines.daily("rate", ".1~%", "change", RATES, trend.days(rows), results.events),
         RATES,
         "“Any change” includes moves to and from no clear party. The model's doubt about accounts "
         "that post little counts too, so look for peaks.",

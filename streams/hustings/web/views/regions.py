@@ -83,7 +83,7 @@ def region(results: ResultsView) -> View:
     marks = trend.marks(results, ids)
     marked = pl.concat([rows.drop("name"), marks.tail(MAX_ROWS)], how="diagonal_relaxed")
     kinds, colours = set(marked["kind"]), results.colours
-    spec = lines.shares(colours, trend.span(results), kinds, 340)
+    spec = lines.shares(colours, trend.span(results), kinds, 340, events=results.events)
     today = rows.filter(pl.col("day") == pl.col("day").max().over("source", "region"))
     today = today.sort("share", "party", descending=[True, False])
     latest = bars.intervals("share", ".1%", colours, None, None)

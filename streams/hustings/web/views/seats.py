@@ -24,13 +24,15 @@ def coalitions(results: ResultsView) -> Iterator[Widget]:
         spec = bars.intervals("seats", ".0f", colours, *_majority(results))
         yield Figure("coalitions", "Seats by coalition", whom, today.rename(RANGE), spec, key=DOTS)
     likeliest = last_day(rows).sort("majority", descending=True).row(0, named=True)
-    rows = trend.with_events(results, rows.select("day", "party", chance="majority"))
+    rows = rows.select("day", "party", chance="majority")
     yield Figure(
         "majorities",
         f"Chance of a majority: {likeliest['party']}, {chance(likeliest['majority'])}",
         whom,
         rows,
-        lines.daily("chance", ".0%", "party", colours, "kind" in rows, domain=[0, 1]),
+        lines.daily(
+            "chance", ".0%", "party", colours, trend.days(rows), results.events, domain=[0, 1]
+        ),
         colours,
         IF_HELD,
     )
@@ -56,10 +58,12 @@ def parties(results: ResultsView) -> Iterator[Widget]:
 
 
 def _first(results: ResultsView, chances: pl.DataFrame, what: str) -> Figure:
-    rows = trend.with_events(results, chances.select("day", "party", "chance"))
+    rows = chances.select("day", "party", "chance")
     favourite = last_day(chances).sort("chance", descending=True).row(0, named=True)
     title = f"Chance of the most {what}: {favourite['party']}, {chance(favourite['chance'])}"
-    spec = lines.daily("chance", ".0%", "party", results.colours, "kind" in rows, domain=[0, 1])
+    spec = lines.daily(
+        "chance", ".0%", "party", results.colours, trend.days(rows), results.events, domain=[0, 1]
+    )
     return Figure("chances", title, _whom(results, chances), rows, spec, results.colours, IF_HELD)
 
 

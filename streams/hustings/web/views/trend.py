@@ -1,6 +1,7 @@
 """The rows behind a chart of shares, for the nation or the regions."""
 
 from datetime import date, timedelta
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ MARKS = pl.Schema(
         "region": pl.String(),
         "kind": pl.String(),
         "note": pl.String(),
+        "label": pl.String(),
         "by": pl.String(),
     }
 )
@@ -41,24 +43,23 @@ def reach(rows: pl.DataFrame) -> tuple[float, float]:
     )
 
 
-def with_events(results: ResultsView, rows: pl.DataFrame) -> pl.DataFrame:
-    """For a chart of days, with the events that fall within them."""
-    days = rows["day"].sort()
-    during = [event for event in results.events if len(days) and days[0] <= event[0] <= days[-1]]
-    if not during:
-        return rows
-    events = pl.DataFrame(during, ["day", "note"], orient="row").with_columns(kind=pl.lit("event"))
-    return pl.concat([rows, events], how="diagonal_relaxed")
+def days(rows: pl.DataFrame) -> tuple[date, date] | None:
+    """The first and the last."""
+    return None if rows.is_empty() else (rows["day"].sort()[0], rows["day"].sort()[-1])
 
 
 def marks(results: ResultsView, regions: list[str]) -> pl.DataFrame:
-    """Polls, events and alerts, as rows to add to these regions' estimates."""
-    rows = [
-        (day, region, "event", name, None) for day, name in results.events for region in regions
-    ]
+    """Polls and alerts, as rows to add to these regions' estimates."""
     settled = {alert.get("settles") for alert in results.raw.alerts}
-    rows += [
-        (as_day(alert["day"]), alert["region"], "alert", headline(results, alert), alert["source"])
+    rows = [
+        (
+            as_day(alert["day"]),
+            alert["region"],
+            "alert",
+            headline(results, alert),
+            _label(results, alert),
+            alert["source"],
+        )
         for alert in results.raw.alerts
         if alert.get("party") and "settles" not in alert and alert["id"] not in settled
     ]
@@ -78,6 +79,13 @@ def marks(results: ResultsView, regions: list[str]) -> pl.DataFrame:
     return together.filter(
         pl.col("region").is_in(regions), pl.col("day").is_between(*span(results))
     )
+
+
+def _label(results: ResultsView, alert: dict[str, Any]) -> str:
+    if alert.get("switching") and alert["low"] <= 0:
+        return "Alert: people changing sides"
+    kind = "Early sign" if alert["kind"] == "early" else "Alert"
+    return f"{kind}: {results.parties[alert['party']]} gaining"
 
 
 def key(kinds: set[str]) -> str:
