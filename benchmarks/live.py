@@ -21,6 +21,7 @@ from redis import Redis
 from benchmarks.latency import delays
 from benchmarks.measure import (
     CACHE,
+    FILES,
     Command,
     hustings,
     peer,
@@ -31,7 +32,7 @@ from benchmarks.measure import (
     spread,
 )
 from benchmarks.peers.job import count, parse
-from benchmarks.rig import Process, publish, received, rig, state_of
+from benchmarks.rig import Process, received, rig, state_of
 from hustings.campaign import SourceName
 from hustings.engine.source_state import SourceState
 from hustings.inputs import load_campaign
@@ -168,8 +169,13 @@ def race(folder: Path, source: SourceName, rounds: int, seconds: float) -> dict[
     }
     paces: dict[str, list[Pace]] = {name: [] for name in ("Hustings", *peers)}
     with rig() as servers:
-        publish(folder, source)
+        file = folder / FILES[source]
+        publishing = run(hustings("publish", folder, f"--{source}", file, "--finish"))
         sent = asyncio.run(read_topic(topic(load_campaign(folder), source)))
+        print(
+            f"`publish` sends {sent.length / publishing.wall_s:,.0f} {source} a second from start "
+            f"to exit, and {sent.length / publishing.cpu_s:,.0f} a CPU second.\n"
+        )
         for _ in range(rounds):
             paces["Hustings"].append(time_hustings(folder, source, sent, servers.redis))
             for name, (command, counts) in peers.items():

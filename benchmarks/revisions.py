@@ -10,7 +10,7 @@ from time import perf_counter, sleep
 import polars as pl
 
 from benchmarks.measure import FILES, hustings, print_table, run
-from benchmarks.rig import SLICE, Process, pack, received, rig, send, state_of
+from benchmarks.rig import SLICE, Process, received, rig, state_of
 from benchmarks.scale import panel
 from hustings.campaign import Campaign
 from hustings.engine.calendar import DAY, Calendar
@@ -31,15 +31,11 @@ def slices(folder: Path, campaign: Campaign) -> Iterator[pl.DataFrame]:
 
 
 def publish(campaign: Campaign, frames: Iterator[pl.DataFrame], through: date) -> None:
-    def packs() -> Iterator[dict]:
-        for records in frames:
-            yield pack("visits", records)
-            feed.watermark(records["time"].max())
-
     with closing(Producer(campaign)) as producer:
         limit = Calendar.of(campaign).closes(through)
         feed = EventWriter(campaign, "visits", producer, DEFAULT_PARTITIONS, limit)
-        send(campaign, "visits", packs())
+        for records in frames:
+            feed.send(records)
         feed.close(limit)
 
 

@@ -126,7 +126,7 @@ def received(state: SourceState) -> int:
 def pack(
     source: SourceName, records: pl.DataFrame, partitions: int = DEFAULT_PARTITIONS
 ) -> dict[int, BatchBuilder]:
-    """A Kafka batch for each partition. `publish` cannot send as fast as a worker reads."""
+    """A Kafka batch for each partition, which can be built before the clock starts."""
     keyed = pl.DataFrame(
         {
             "key": records[event_type(source).user],
@@ -158,19 +158,15 @@ def send(campaign: Campaign, source: SourceName, packs: Iterable[dict[int, Batch
 
 
 def publish(folder: Path, source: SourceName, partitions: int = DEFAULT_PARTITIONS) -> int:
-    """What `hustings publish --finish` would send of a simulation, sooner. Returns the count."""
+    """As `hustings publish --finish`, but sending while it reads. Returns the count."""
     campaign, sizes = load_campaign(folder), []
     run(hustings("publish", folder, "--partitions", partitions))
 
-    def packs(feed: EventWriter) -> Iterator[dict[int, BatchBuilder]]:
-        for batch in read_events(event_type(source), [folder / FILES[source]], campaign):
-            for records in batch.records.iter_slices(SLICE * partitions // DEFAULT_PARTITIONS):
-                yield pack(source, records, partitions)
-                feed.watermark(records[-1, event_type(source).time])
-                sizes.append(len(records))
-
     with closing(Producer(campaign)) as producer:
         feed = EventWriter(campaign, source, producer, partitions)
-        send(campaign, source, packs(feed))
+        for batch in read_events(event_type(source), [folder / FILES[source]], campaign):
+            for records in batch.records.iter_slices(SLICE * partitions // DEFAULT_PARTITIONS):
+                feed.send(records)
+                sizes.append(len(records))
         feed.close(Calendar.of(campaign).closes(campaign.end))
     return sum(sizes)

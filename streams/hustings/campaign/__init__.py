@@ -119,7 +119,7 @@ class Campaign(Section, frozen=True):
         if unknown := set(self.inputs.parties).difference(self.party_ids):
             raise ValueError(f'inputs.parties: "{min(unknown)}" is not the id of a party')
         if not self.sources:
-            raise ValueError("give a roster (for posts), polls (for visits) or both")
+            raise ValueError("give a roster (for posts), polls (alone or for visits) or both")
         for subscriber in self.alerts.subscribers:
             if unknown := set(subscriber.sources) - {"posts", "visits", *self.extra_sources}:
                 raise ValueError(f'subscriber "{subscriber.name}": "{min(unknown)}" is no source')

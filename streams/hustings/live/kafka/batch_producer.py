@@ -36,7 +36,7 @@ class BatchProducer:
         if not self._producer:
             self._producer = aiokafka.AIOKafkaProducer(
                 bootstrap_servers=config.kafka_servers(),
-                compression_type="lz4",
+                compression_type="zstd",  # aiokafka's LZ4 is its slow, high-compression mode
                 enable_idempotence=True,
                 max_batch_size=BATCH_BYTES,
                 request_timeout_ms=self._patience_s * 500,

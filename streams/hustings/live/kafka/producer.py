@@ -22,7 +22,7 @@ class Producer:
         self._sent: list[Any] = []
         self._batches = BatchProducer(patience_s)
         self._producer = KafkaProducer(
-            compression_type="lz4",
+            compression_type="zstd",
             batch_size=512 << 10,
             linger_ms=1000,  # flushing ends the wait
             max_request_size=LARGEST_RECORD_BYTES,
