@@ -9,7 +9,6 @@ import polars as pl
 import pytest
 from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
 from msgspec import msgpack
-from polars.testing import assert_frame_equal
 from redis import Redis
 
 from hustings.inputs import encode_events, load_campaign
@@ -18,6 +17,7 @@ from hustings.live.config import kafka_options
 from hustings.live.kafka import topics
 from hustings.results.folder import read_folder
 from hustings.sources import event_type
+from tests.stored.checks import assert_as_stored, write_key
 from tests.stored.record import KEY
 
 SAMPLES = sorted((Path(__file__).parents[1] / "stored").glob("*.tar.xz"))
@@ -59,12 +59,7 @@ def restore_redis(sample, client, old_name, name, infos):
             value = msgpack.encode(manifest)
         if key.endswith((b":progress", b":context")):  # the records have other timestamps now
             value = msgpack.encode(msgpack.decode(value) | {"fingerprint": None})
-        if isinstance(value, dict):
-            client.hset(key, mapping=value)
-        elif isinstance(value, list):
-            client.rpush(key, *value)
-        else:
-            client.set(key, value)
+        write_key(client, key, value)
 
 
 def restore(packed, begin, services, tmp_path, monkeypatch):
@@ -101,12 +96,12 @@ def test_a_worker_finishes_a_stored_campaign_whose_topics_no_longer_reach_back(
 
     before = read_folder(live.results("export").folder).estimates
     own = pl.col("source") != "combined"  # which may have been a day behind when the worker stopped
-    assert_frame_equal(before.filter(own), sealed.filter(own), abs_tol=1.0001e-6)
+    assert_as_stored(before.filter(own), sealed.filter(own))
 
     live.publish("--finish")
     assert "rebuilding" not in live.finish()
     after = read_folder(live.results("export").folder)
-    assert_frame_equal(after.estimates.filter(pl.col("day") < end), sealed, abs_tol=1.0001e-6)
+    assert_as_stored(after.estimates.filter(pl.col("day") < end), sealed)
     assert set(after.estimates.filter(day=end)["source"]) == {"posts", "visits", "combined"}
     assert live.state("visits").forgotten().size == 1
     assert after.summary["received"] == stored.summary["received"]

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 from msgspec import msgpack
-from polars.testing import assert_frame_equal
 from redis import Redis as Client
 
 from hustings.backtesting import replay
@@ -27,6 +26,7 @@ from hustings.results.kept import explain_kept
 from hustings.sources.combined import Combiner
 from hustings.web.report import write_report
 from services import Redis
+from tests.stored.checks import assert_as_stored, write_key
 from tests.stored.record import KEY, VERSIONS
 
 SAMPLES = sorted(f.name.removesuffix(".tar.xz") for f in Path(__file__).parent.glob("*.tar.xz"))
@@ -79,22 +79,14 @@ def test_redis_state_opens_and_its_open_day_seals(sample, monkeypatch):
     with Redis(sample / "redis") as redis, Client.from_url(redis.url) as client:
         monkeypatch.setenv("HUSTINGS_REDIS", redis.url)
         for key, value in msgpack.decode((sample / "redis.msgpack").read_bytes()).items():
-            if isinstance(value, dict):
-                client.hset(key, mapping=value)
-            elif isinstance(value, list):
-                client.rpush(key, *value)
-            else:
-                client.set(key, value)
+            write_key(client, key, value)
         assert explain(campaign, someone(sample))["sources"]["visits"]["confidences"]
         states = list(Run(campaign).states(KEY).values())
         sealed = stored.estimates.filter(
             pl.col("day") < campaign.end, pl.col("source") != "combined"
         )
         found = gather(states).estimates.filter(pl.col("source") != "combined")
-        # The samples show a few counts from which a withheld one can be subtracted.
-        shown = sealed.with_columns(pl.when(found["users"].is_not_null()).then("users"))
-        assert_frame_equal(found, shown, abs_tol=1.0001e-6)
-        assert found["users"].count() >= sealed["users"].count() / 2
+        assert_as_stored(found, sealed)
         Run(campaign).upgrade(KEY)
         for state in states:
             partition = Partition(state, 0)
