@@ -58,7 +58,7 @@ def tables(parties, regions, days, word):
         "changes": table("day group", dates, groups, rate=0.04, constant_rate=0.02, users=40),
         "flows": pairs.with_columns(users=12),
         "rising": pairs.with_columns(term=pl.lit(word), lift=3.0),
-        "removed": table("day reason", dates, ["organisation"], accounts=25),
+        "removed": table("day reason", dates, ["organisation", "coordination"], accounts=25),
         "profiles": table("party", parties, rank=1, term=word, weight=0.3),
         "em": table("day version round", dates[:1], [1], [1, 2, 3], changed=0.1, loss=0.5),
         "jaccard": table("day other", dates, dates, distance=0.3),
@@ -70,6 +70,23 @@ def tables(parties, regions, days, word):
             "day region party", dates[::7], places, parties, pollster=word, sample_size=9, share=0.5
         ),
         "volume": table("source hour", ["posts", "visits"], hours[:40] + hours[46:], events=500),
+        "poll_average": table(
+            "day region party", dates, places, parties, share=0.5, low=0.4, high=0.6
+        ),
+        "sides": table("day side", dates, ["any", "none"], users=600),
+        "houses": table(
+            "pollster party", [word], parties, effect=0.02, low=0.01, high=0.03, polls=4
+        ),
+        "subgroups": table(
+            "day attribute value party",
+            *(dates, ["age"], [word, "old"], parties),
+            **{"source": "visits", "share": 0.5, "low": 0.4, "high": 0.6, "users": 30},
+        ),
+        "revisions": table(
+            "revised_at day source cause",
+            *(hours[:1], dates[:1], ["posts"], ["late events"]),
+            **{"events": 12, "largest_change": 0.004, "revision": 1},
+        ),
         "precision": table(
             "source model party",
             *(["posts"], ["best"], parties),

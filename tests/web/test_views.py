@@ -57,8 +57,12 @@ def with_gain(results, **alert):
     [
         (0.2, [0.6, 0.4], "Reds and Blues too close to call"),
         (0.2, [0.87, 0.13], "Reds and Blues close in votes, but Reds favoured to win"),
-        (0.1, [0.87, 0.13], "Reds probably ahead of Blues"),
-        (0.1, [0.2, 0.8], "Reds probably ahead of Blues in votes, but Blues favoured to win"),
+        (0.1, [0.87, 0.13], "Reds probably ahead of Blues by 9.9 points"),
+        (
+            0.1,
+            [0.2, 0.8],
+            "Reds probably ahead of Blues by 9.9 points in votes, but Blues favoured to win",
+        ),
     ],
 )
 def test_the_headline_agrees_with_the_intervals_and_the_chances(made_up, margin, chances, headline):
@@ -120,9 +124,29 @@ def test_one_wide_interval_does_not_flatten_the_chart(made_up):
     assert reach(thin_start) == pytest.approx((0.44, 0.56), abs=0.001)
 
 
-def test_a_move_between_parties_is_counted_once_and_not_on_each_day_of_its_week(made_up):
-    # Of 30 days with 12 movers each, five are a week apart.
-    assert data("posts", "flows", made_up())["users"].to_list() == [60, 60]
+@pytest.mark.parametrize("days", range(25, 32))
+def test_a_move_between_parties_is_shown_whole_on_every_day_of_the_week(made_up, days):
+    results = made_up(days=days)
+    seen = [date(2024, 10, day) for day in (22, 23, 24)]
+    results.tables["flows"] = pl.DataFrame(
+        {"day": seen, "from": "Reds", "to": "Blues", "users": [11, 15, 12]}
+    )
+    assert data("posts", "flows", results).rows() == [(seen[1], "Reds", "Blues", 15)]
+
+
+def test_a_shift_is_listed_as_it_is_estimated_now(made_up):
+    results, days = made_up(), [date(2024, 10, day) for day in (29, 30)]
+    move = {"source": "posts", "region": "national", "from": "Reds", "party": "Blues"}
+    move |= {"since": date(2024, 10, 21), "low": 0.01, "high": 0.05}
+    results.tables["shifts"] = pl.DataFrame({"day": days, "change": [0.02, 0.03]} | move)
+    for name in ("posts", "alerts"):
+        assert data(name, "shifts", results)["began", "change"].rows() == [("21 October", 3)]
+
+
+def test_the_headline_chart_alone_has_the_line_of_the_polls(made_up):
+    ours, panel = (widget("overview", f"shares-{s}", made_up()) for s in ("combined", "visits"))
+    assert ours.data.filter(kind="average")["share"].to_list() == [0.5] * 60
+    assert "polls alone" in ours.key and "average" not in panel.data["kind"]
 
 
 def test_a_group_that_is_too_small_to_show_is_explained(made_up):
@@ -130,7 +154,7 @@ def test_a_group_that_is_too_small_to_show_is_explained(made_up):
     results.tables["groups"] = results.tables["groups"].filter(pl.col("group") != "active")
     figure = widget("posts", "groups", results)
     assert list(figure.legend) == ["silent", "all"]
-    assert "Fewer than 10 accounts are active (10 or more posts a day)" in figure.key
+    assert "Active accounts (10 or more posts a day) are withheld" in figure.key
 
 
 def test_the_regions_headline_follows_the_day_and_names_a_tie(made_up):
@@ -156,7 +180,7 @@ def test_the_event_map_is_deep_only_where_a_move_is_clear(made_up):
 
 def test_the_backtests_headline_is_the_error(made_up):
     headline = view("backtest", made_up(sources=("visits",))).headline
-    assert headline == "The browsing panel missed by 2.00 points on average"
+    assert headline == "In 3 regions, the browsing panel missed by 2.00 points on average"
 
 
 def test_polls_are_drawn_without_their_undecided(made_up):
@@ -181,7 +205,8 @@ def test_the_event_view_opens_on_the_campaigns_event(made_up):
 
 def test_only_views_that_apply_are_offered(made_up):
     results = replace(made_up(regions=(), sources=("posts",)), tables={})
-    assert offered(ResultsView.of(results)) == ["overview", "posts", "event", "alerts", "health"]
+    assert offered(ResultsView.of(results)) == ["overview", "event", "alerts", "health"]
+    assert offered(ResultsView.of(made_up(days=0))) == ["overview", "alerts", "health"]
 
 
 def test_an_outage_is_a_gap_but_a_quiet_night_is_not():
@@ -258,3 +283,84 @@ def test_the_parties_sites_share_one_scale(made_up):
         widget for widget in view("browsing", results).widgets if widget.id.startswith("sites")
     ]
     assert [chart.spec["encoding"]["x"]["scale"]["domain"] for chart in charts] == [[0, 4], [0, 4]]
+
+
+@pytest.mark.parametrize(("day", "when"), [(17, "4 days after"), (23, "2 days before")])
+def test_a_move_is_not_headlined_under_a_day_on_which_it_did_not_begin(made_up, day, when):
+    headline = event(ResultsView.of(made_up()), date(2024, 10, day)).headline
+    assert headline.startswith("Blues up")
+    assert headline.endswith(f"in a move that began on 21 October, {when} {day} October")
+
+
+def with_returns(results, **estimators):
+    """Each estimator's share for Reds by region. Reds won 52% everywhere."""
+    rows = [
+        (name.replace("_", " "), region, party, predicted, actual)
+        for name, shares in estimators.items()
+        for region, share in shares.items()
+        for party, predicted, actual in (("Reds", share, 0.52), ("Blues", 1 - share, 0.48))
+    ]
+    columns = ["estimator", "region", "party", "predicted", "actual"]
+    results.tables["returns"] = pl.DataFrame(rows, columns, orient="row")
+    return results
+
+
+def test_errors_are_compared_over_the_same_regions_and_a_national_score_is_kept(made_up):
+    results = with_returns(
+        made_up(sources=("posts", "visits")),
+        visits={"OH": 0.53, "PA": 0.49},
+        posts={"national": 0.6},
+        last_polls={"OH": 0.54, "PA": 0.54, "FL": 0.12, "national": 0.51},
+    )
+    backtest = view("backtest", results)
+    assert backtest.headline == (
+        "In 2 regions, the browsing panel missed by 2.00 points on average, "
+        "and the last polls by 2.00"
+    )
+    regional, national, wrong = backtest.widgets[:3]
+    assert (regional.title, national.title) == ("Mean error in 2 regions", "Mean error nationally")
+    errors = dict(national.data["estimator", "error"].rows())
+    assert errors == pytest.approx({"Last polls": 1, "Social posts": 8})
+    assert wrong.data.rows() == [("Browsing panel", 2, 1, "PA"), ("Last polls", 3, 1, "FL")]
+
+
+@pytest.mark.parametrize(
+    ("name", "headline"),
+    [
+        ("seats", "Reds would win about 9 seats (90% interval 3 to 15)"),
+        ("pollsters", "harbour puts Reds 2.0 points higher than the usual pollster"),
+        ("groups", "No clear gap between groups in support for Reds"),
+        ("floods", "Some accounts post only copies, but no flood has raised an alert"),
+        ("revisions", "One revision, which changed shares by up to 0.40 points"),
+    ],
+)
+def test_a_view_gives_its_finding_in_its_headline(made_up, name, headline):
+    shown = view(name, made_up())
+    assert (shown.headline if shown.headings is None else shown.headings["headline"][0]) == headline
+
+
+def test_groups_are_said_to_differ_only_where_their_intervals_lie_apart(made_up):
+    results = made_up()
+    up = pl.col("share", "low", "high") + 0.25 * (pl.col("value") == "old")
+    results.tables["subgroups"] = results.tables["subgroups"].with_columns(up)
+    headline = view("groups", results).headings["headline"][0]
+    assert headline == "By age, Reds has 75% among “old” and 50% among “harbour”"
+
+
+def test_those_who_show_no_side_are_counted(made_up):
+    figure = widget("posts", "sides", made_up())
+    assert figure.title == "50% of accounts show no side"
+    assert figure.whom == "600 of 1,200 accounts in the 7 days to 30 October"
+
+
+def test_a_crowd_of_small_parties_gets_a_chart_of_its_own(made_up):
+    parties = [f"p{n}" for n in range(12)]
+    assert list(widget("overview", "smaller", made_up(parties, days=3)).legend) == parties[1:]
+
+
+@pytest.mark.parametrize("folder", ["/home/ada/my exports/", "../ada/", "C:\\Users\\ada\\"])
+def test_an_older_folders_notes_are_shown_without_their_authors_paths(made_up, folder):
+    results, kept = made_up(), "An outlier is left out: A/B Polls, ending 2024-10-02."
+    results.summary["notes"] = [f"{folder}posts.csv: times such as 1/2/2024 are day first", kept]
+    notes = view("overview", results).widgets[-1].lines
+    assert notes == ["posts.csv: times such as 1/2/2024 are day first", kept]

@@ -18,7 +18,7 @@ from hustings.web.views.event import event
 from hustings.web.widgets import Control, Figure, Table, View, to_rows
 
 FRAME: Spec = {"width": 640, "padding": 20, "titleCharacters": 62, "noteCharacters": 100}
-FRAME["legend"] = {"columns": 4}
+FRAME["legend"] = {"columns": 4, "symbolOpacity": 1}
 NOTE = {"type": "text", "align": "left", "baseline": "top", "color": MUTED, "lineHeight": 16}
 FOOT = layer(NOTE, x={"value": 0}, y={"value": {"expr": "height + 50"}}, text={"field": "lines"})
 
@@ -102,14 +102,14 @@ def picture(results: ResultsView, selection: Selection) -> Spec:
         return node | {"legend": FRAME["legend"]} if named else node
 
     chart = json.loads(json.dumps(widget.spec), object_hook=with_legend)
-    aspect = chart.pop("usermeta", {}).get("aspect", 0.6)
+    size = {"aspect": 0.6, "width": 0} | chart.pop("usermeta", {})
     chart.pop("padding", None)
     outer = {name: chart.pop(name) for name in ("height", "projection", "params") if name in chart}
     whom, characters = selection.whom, FRAME["noteCharacters"]
     notes = [*wrap(widget.key, characters), *wrap(credit(results), characters)]
     return {
-        "width": FRAME["width"],
-        "height": min(FRAME["width"] * aspect, 520),
+        "width": max(FRAME["width"], size["width"]),
+        "height": min(FRAME["width"] * size["aspect"], 520),
         "padding": FRAME["padding"],
         **outer,
         "title": {

@@ -182,15 +182,18 @@ class ResultsView:
         counts = [(day, users) for name, day, users in self._counts if name == source and day <= by]
         if not counts:
             return f"too few {PEOPLE[source]} to count"
-        day, users = spell(counts[-1][0]), counts[-1][1]
-        day += " (provisional)" * ((source, counts[-1][0]) in self.is_open)
-        if source == "visits":
-            return f"{users:,} panelists online on {day}"
+        day, users = counts[-1]
+        state = " (provisional)" * ((source, day) in self.is_open)
         if source != "posts":
-            return f"{users:,} users on {day}"
-        days = "on" if self.window_days == 1 else f"in the {self.window_days} days to"
+            who = "panelists online" if source == "visits" else "users"
+            return f"{users:,} {who} on {spell(day)}{state}"
         which = "that showed a side" if self.settings["method"] == "best" else "with a clear party"
-        return f"{users:,} accounts {which} {days} {day}"
+        return f"{users:,} accounts {which} {self.window(day)}{state}"
+
+    def window(self, day: date) -> str:
+        """The days whose posts count on that day."""
+        days = "on" if self.window_days == 1 else f"in the {self.window_days} days to"
+        return f"{days} {spell(day)}"
 
 
 def as_day(day: date | str) -> date:

@@ -1,6 +1,6 @@
 """What a view is made of. `static/widgets.js` draws each kind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -53,7 +53,7 @@ class Table:
     def __post_init__(self) -> None:
         def length(name: str, heading: str, format: str) -> int:
             cells = [] if format else self.data[name].drop_nulls().unique().to_list()
-            return max(7, len(heading), *(min(len(str(cell)), 70) for cell in cells))
+            return max(7, len(heading), *(min(len(str(cell)), 200) for cell in cells))
 
         lengths = [length(*column) for column in self.columns]
         object.__setattr__(self, "spec", grids.table(self.columns, lengths))
@@ -103,6 +103,11 @@ class Control:
     kind: Literal["select", "slider", "page", "link"] = "select"
     """The last two filter nothing. `page` opens this view as built for the value, and `link`
     opens the view of the control's name."""
+
+    @classmethod
+    def of(cls, name: str, values: Iterable[str]) -> "Control":
+        options = [(value, value) for value in values]
+        return cls(name, name.capitalize(), options, options[0][0])
 
 
 @dataclass(frozen=True)

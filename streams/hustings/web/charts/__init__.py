@@ -10,6 +10,8 @@ INK, MUTED, FAINT, PAPER, ALARM = "#1b1f24", "#5b6470", "#e4e6ea", "#ffffff", "#
 WASH, PALE, GREY = "#f1f3f5", "#c4c9d0", "#8d96a1"
 DARK = {INK: "#e8eaed", MUTED: "#a3abb5", FAINT: "#30363d", PAPER: "#14171b", ALARM: "#ff8a80"}
 DARK |= {WASH: "#21262c", PALE: "#565e68", GREY: "#79828d"}
+# The four darkest of the parties' usual colours, which would look like others if only lightened.
+DARK |= {"#222222": "#dddddd", "#770066": "#ff4fd8", "#663300": "#d9b38c", "#774455": "#7fd4e8"}
 """`static/charts.js` swaps these in a specification, so no colour may go into an expression."""
 THEME: Spec = {
     "font": "-apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif",

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from hustings.web.charts import MUTED, PAPER, Spec, category, colour, layer, number, tooltip
 
 LABEL = {"type": "text", "align": "left", "dx": 5, "aria": False}
+KEY = "Bars are 90% intervals."
 ROOM = {"left": 2, "top": 4, "right": 14, "bottom": 4}
 
 
@@ -51,14 +52,14 @@ def intervals(
     tips = tooltip(name, **dict.fromkeys((value, "low", "high"), format))
     spread = {"type": "rule", "strokeWidth": 8, "opacity": 0.35}
     dot = {"type": "point", "filled": True, "size": 120, "opacity": 1}
-    label = {"type": "text", "dy": -14, "fontWeight": "bold", "aria": False}
+    label: Spec = {"type": "text", "dy": -14, "fontWeight": "bold", "aria": False}
+    label["text"] = {"expr": f"replace(format(datum.{value}, '{format}'), /^[+−]0\\.0$/, '0.0')"}
     halo = label | {"stroke": PAPER, "strokeWidth": 4, "strokeJoin": "round"}
-    text = number(value) | {"format": format}
     layers = [
         layer(spread, x=x | {"field": "low"}, x2={"field": "high"}, y=y, color=hue),
-        layer(halo, x=x, y=y, text=text),
+        layer(halo, x=x, y=y),
         layer(dot, x=x, y=y, color=hue, tooltip=tips),
-        layer(label, x=x, y=y, text=text),
+        layer(label, x=x, y=y),
     ]
     if mark is not None:
         layers.insert(1, layer({"type": "rule", "color": MUTED, "aria": False}, x={"datum": mark}))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from hustings.web.charts import INK, MUTED, PAPER, WASH, Spec, colour, layer, number, tooltip
 
+CHARACTER_PIXELS = 7
 GREYS = [WASH, INK]  # any hue would look like a party's
 
 
@@ -30,7 +31,11 @@ def flows(parties: list[str]) -> Spec:
     return {
         "height": {"step": 44 if len(parties) < 6 else 30},
         "transform": [{"joinaggregate": [{"op": "max", "field": "users", "as": "most"}]}],
-        "encoding": {"x": across, "y": axis("from"), "tooltip": tooltip("from", "to", users=",")},
+        "encoding": {
+            "x": across,
+            "y": axis("from"),
+            "tooltip": tooltip("from", "to", "day", users=","),
+        },
         "layer": [
             layer({"type": "rect", "stroke": PAPER, "strokeWidth": 2}, fill=shade),
             layer(
@@ -89,4 +94,5 @@ def table(columns: Sequence[tuple[str, str, str]], lengths: Sequence[int]) -> Sp
         layers.append(top | {"data": {"values": [{"heading": heading}]}})
         left += room
     numbered = [{"window": [{"op": "row_number", "as": "row"}]}]
-    return {"height": {"step": 22}, "transform": numbered, "layer": layers}
+    least = {"width": CHARACTER_PIXELS * sum(length + 2 for length in lengths)}
+    return {"height": {"step": 22}, "usermeta": least, "transform": numbered, "layer": layers}

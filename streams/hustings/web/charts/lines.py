@@ -18,7 +18,7 @@ from hustings.web.charts import (
 from hustings.web.charts.marks import DAY_MS, milliseconds
 
 ESTIMATED = "(datum.kind == 'estimate' || datum.kind == 'provisional')"
-LABEL_PIXELS, MAX_LABELS = 15, 8
+LABEL_PIXELS, MAX_LABELS = 16, 12
 TICK_PIXELS = 64
 
 
@@ -30,21 +30,27 @@ def shares(
     reach: tuple[float, float] | None = None,
     events: marks.Events = (),
 ) -> Spec:
-    """Rows are of the kinds estimate, provisional, poll and alert. Bands end at `reach`."""
+    """Rows are of the kinds estimate, provisional, average, poll and alert.
+
+    Bands end at `reach`.
+    """
     y, hue = number("share", ".1~%", zero=False), colour("party", colours)
+    if reach and "alert" in kinds:  # room for its mark
+        reach = reach[0] - (reach[1] - reach[0]) * LABEL_PIXELS / height, reach[1]
     if reach:
-        y["scale"] |= {"domain": reach, "nice": True}
+        y["scale"] |= {"domain": reach, "nice": False, "padding": 6}
     tips = tooltip("day", "party", "kind", share=".1%", low=".1%", high=".1%", users=",")
-    band = {"type": "area", "opacity": 0.16 if len(colours) < 5 else 0.07}
-    band |= {"clip": True, "aria": False}
     target = {"type": "point", "filled": True, "opacity": 0, "size": 160, "aria": False}
     layers = [
         *marks.events(events, span),
-        layer(band, ESTIMATED, y=y | {"field": "low"}, y2={"field": "high"}, color=hue),
+        layer(_band(colours), ESTIMATED, y=y | {"field": "low"}, y2={"field": "high"}, color=hue),
         layer(target, ESTIMATED, y=y, tooltip=tips),
     ]
     if "poll" in kinds:
         layers.append(marks.polls(y, hue))
+    if "average" in kinds:
+        thin = {"type": "line", "strokeDash": [6, 4], "strokeWidth": 1.25}
+        layers.append(layer(thin, "datum.kind == 'average'", y=y, color=hue))
     layers.append(layer({"type": "line"}, "datum.kind == 'estimate'", y=y, color=hue))
     if "provisional" in kinds:
         dashes = {"type": "line", "strokeDash": [2, 3], "strokeWidth": 1.5}
@@ -63,13 +69,21 @@ def daily(
     colours: Mapping[str, str],
     span: tuple[date, date] | None = None,
     events: marks.Events = (),
+    banded: bool = False,
     **scale: object,
 ) -> Spec:
-    """A line for each value of `by`. `events` need the `span` of the days."""
+    """A line for each value of `by`. `events` need the `span` of the days.
+
+    If `banded`, it lies on a band from `low` to `high`.
+    """
     y, hue = number(field, format, None, **scale), colour(by, colours)
     dots = {"type": "point", "filled": True, "size": 14, "opacity": 1, "aria": False}
     tips = tooltip("day", by, **{field: ".1%" if format.endswith("%") else format})
     layers = [layer({"type": "line"}, y=y, color=hue), layer(dots, y=y, color=hue, tooltip=tips)]
+    if banded:
+        layers.insert(
+            0, layer(_band(colours), y=y | {"field": "low"}, y2={"field": "high"}, color=hue)
+        )
     return _over_days([*marks.events(events, span), *layers] if span else layers, 220)
 
 
@@ -114,6 +128,15 @@ def time_axis(field: str, span: tuple[date, date] | None = None) -> Spec:
     return {"field": field, "type": "temporal", "scale": scale, "axis": axis}
 
 
+def _band(colours: Mapping[str, str]) -> Spec:
+    return {
+        "type": "area",
+        "opacity": 0.16 if len(colours) < 5 else 0.07,
+        "clip": True,
+        "aria": False,
+    }
+
+
 def _over_days(layers: list[Spec], height: int, span: tuple[date, date] | None = None) -> Spec:
     return {
         "height": height,
@@ -147,11 +170,12 @@ def _last_values(hue: Spec, height: int, reach: tuple[float, float] | None) -> S
             {"calculate": f"datum.share + {gap}", "as": "raised"},
             {"window": [{"op": "min", "field": "raised", "as": "ceiling"}], "sort": by_share},
             {"calculate": f"datum.ceiling - {gap}", "as": "at"},
+            {"filter": f"datum.at >= {reach[0] if reach else 0}"},
         ],
         "mark": {
             "type": "text",
             "text": {"expr": "format(datum.share, '.1%') + (width > 600 ? ' ' + datum.party : '')"},
-            "limit": 150,
+            "limit": 180,
             "align": "left",
             "dx": 8,
             "fontWeight": "bold",

@@ -55,8 +55,8 @@ def polls(y: Spec, hue: Spec) -> Spec:
     """Dots that shrink and fade as they crowd, so that the lines stay in sight."""
     room = "width / datum.dots"
     dot = {"type": "point", "filled": True, "aria": False}
-    dot |= {"size": {"expr": f"clamp(10 * {room}, 8, 36)"}}
-    dot |= {"opacity": {"expr": f"clamp(0.15 * {room}, 0.25, 0.7)"}}
+    dot |= {"size": {"expr": f"clamp(20 * {room}, 8, 36)"}}
+    dot |= {"opacity": {"expr": f"clamp(0.3 * {room}, 0.25, 0.7)"}}
     tips = tooltip("day", "party", "note", share=".1%")
     dots = layer(dot, "datum.kind == 'poll'", y=y, color=hue, tooltip=tips)
     dots["transform"].append({"joinaggregate": [{"op": "count", "as": "dots"}]})

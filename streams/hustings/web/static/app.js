@@ -117,7 +117,7 @@ async function showWidgets(widgets, choices, fresh) {
   for (const [place, widget] of widgets.entries()) {
     const chosen = widget.data && selection(widget, choices);
     const width = Math.floor(((room + GUTTER) * spans[place]) / COLUMNS - GUTTER);
-    const key = JSON.stringify([place, width, darkness.matches, current.map, { ...widget, data: chosen }]);
+    const key = JSON.stringify([place, width, isDark(), current.map, { ...widget, data: chosen }]);
     const part = before.get(key) ?? { node: WIDGETS[widget.kind](widget, chosen) };
     const chart = !before.delete(key) && part.node.querySelector(".chart");
     if (chart) {

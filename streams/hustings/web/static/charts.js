@@ -6,6 +6,11 @@ const brush = document.createElement("canvas").getContext("2d");
 const LEAST_CONTRAST = 4.5;
 const MAX_HEIGHT = 520;
 
+// A browser that darkens pages against their wishes changes what the system colour Canvas is.
+function isDark() {
+  return darkness.matches || channels(getComputedStyle(document.getElementById("canvas")).backgroundColor)[0] < 128;
+}
+
 function channels(colour) {
   brush.fillStyle = colour;
   return brush.fillStyle.match(/^#(..)(..)(..)$/)?.slice(1).map((pair) => parseInt(pair, 16));
@@ -19,7 +24,7 @@ function luminance(rgb) {
 
 // In the dark theme a grey has its counterpart, and a party's colour is lightened until it shows.
 function themed(colour) {
-  if (!darkness.matches) return colour;
+  if (!isDark()) return colour;
   if (Object.hasOwn(contents.dark, colour)) return contents.dark[colour];
   const least = LEAST_CONTRAST * luminance(channels(contents.dark[contents.theme.background]));
   let rgb = channels(colour);
@@ -62,7 +67,7 @@ async function embed(node, spec, rows, options) {
 
 function drawChart(node, widget, rows, width) {
   const aspect = widget.spec.usermeta?.aspect;
-  const spec = recoloured({ ...widget.spec, config: contents.theme });
+  const spec = recoloured({ ...widget.spec, background: "transparent", config: contents.theme });
   const size = { width, ...(aspect && { height: Math.min(width * aspect, MAX_HEIGHT) }) };
   const autosize = { type: "fit-x", contains: "padding" };
   const patch = (compiled) => ({ ...compiled, autosize }); // Vega-Lite warns if it has a row per name
@@ -81,7 +86,7 @@ function drawPicture(widget, { rows, title, whom }, credit) {
   const { usermeta, padding, height, projection, params, ...chart } = JSON.parse(JSON.stringify(widget.spec), withLegend);
   const lines = [widget.key, credit].flatMap((text) => wrapped(text, frame.noteCharacters));
   const spec = {
-    width: frame.width,
+    width: Math.max(frame.width, usermeta?.width ?? 0),
     height: height ?? Math.min(frame.width * usermeta.aspect, MAX_HEIGHT),
     padding: frame.padding,
     projection,

@@ -4,31 +4,61 @@ from collections.abc import Callable
 from typing import Any
 
 from hustings.web.results_view import ResultsView, spell
-from hustings.web.views import alerts, backtest, browsing, event, health, overview, posts, regions
+from hustings.web.views import (
+    alerts,
+    backtest,
+    browsing,
+    event,
+    floods,
+    groups,
+    health,
+    overview,
+    pollsters,
+    posts,
+    regions,
+    revisions,
+    seats,
+)
 from hustings.web.widgets import View
 
 VIEWS: dict[str, Callable[[ResultsView], View]] = {
     "overview": overview.overview,
+    "seats": seats.seats,
     "regions": regions.regions,
     "region": regions.region,
+    "groups": groups.groups,
+    "pollsters": pollsters.pollsters,
     "posts": posts.posts,
+    "floods": floods.floods,
     "browsing": browsing.browsing,
     "event": event.event,
     "backtest": backtest.backtest,
     "alerts": alerts.alerts,
+    "revisions": revisions.revisions,
     "health": health.health,
 }
 
 
 def offered(results: ResultsView) -> list[str]:
-    """The views that this campaign has, or will have, something for."""
-    sources = {*results.raw.summary.get("sources", ()), *results.sources}
+    """The views that have something to show."""
+
+    def has(*tables: str) -> bool:
+        return any(len(results.raw.tables.get(name, ())) for name in tables)
+
+    regional = len(results.estimates) > len(results.national)
     applies = {
-        "regions": bool(results.regions),
-        "region": bool(results.regions),
-        "posts": "posts" in sources,
-        "browsing": "visits" in sources,
-        "backtest": any(len(results.raw.tables.get(name, ())) for name in backtest.TABLES),
+        "seats": has("chances") and results.raw.tables["chances"]["seats"].count() > 0,
+        "regions": regional,
+        "region": regional,
+        "groups": has("subgroups"),
+        "pollsters": has("houses"),
+        "posts": has(*posts.TABLES),
+        "floods": bool(floods.raised(results)) or len(floods.removed(results)) > 0,
+        "browsing": has(*browsing.TABLES) or results.panel_adds_nothing,
+        "event": event.is_measurable(results),
+        "backtest": has(*backtest.TABLES),
+        "alerts": bool(results.raw.alerts) or not results.polls_alone,
+        "revisions": has("revisions"),
     }
     return [name for name in VIEWS if applies.get(name, True)]
 

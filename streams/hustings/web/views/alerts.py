@@ -1,13 +1,13 @@
 """Alerts, newest first, with their evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import polars as pl
 
 from hustings.campaign import NATIONAL
 from hustings.web.charts import MUTED
-from hustings.web.results_view import SOURCES, ResultsView, points, spell
+from hustings.web.results_view import SOURCES, ResultsView, last_day, points, spell
 from hustings.web.widgets import Card, Table, View, Widget
 
 MAX_ALERTS = 100
@@ -27,11 +27,35 @@ def alerts(results: ResultsView) -> View:
     if not raised and not results.sources:
         return View("No alerts", "There are no estimates to compare yet.")
     if not raised:
-        return View("No alerts", f"Nothing has moved by more than chance would explain. {how}")
+        return View("No alerts", f"No shift has been large enough to detect. {how}")
     widgets = [widget for alert in raised[:MAX_ALERTS] for widget in cards(results, alert)]
     count = "One alert" if len(raised) == 1 else f"{len(raised):,} alerts"
     newest = f", of which the latest {MAX_ALERTS} are shown" if len(raised) > MAX_ALERTS else ""
-    return View(count + newest, how, widgets)
+    return View(count + newest, how, [*shifts(results), *widgets])
+
+
+def shifts(results: ResultsView, sources: Collection[str] = tuple(SOURCES)) -> Iterator[Widget]:
+    """The alerted shifts, as they are estimated now."""
+    if (table := results.table("shifts")) is None:
+        return
+    today = last_day(table).filter(pl.col("source").is_in(list(sources)))
+    if today.is_empty():
+        return
+    rows = today.sort("since", "region", descending=[True, False]).head(MAX_ALERTS)
+    rows = rows.with_columns(
+        pl.col("change", "low", "high") * 100,
+        place=pl.col("region").replace(results.regions | {NATIONAL: "Nationally"}),
+        began=pl.Series(map(spell, rows["since"])),
+    )
+    columns = [
+        ("began", "Began", ""),
+        ("place", "Where", ""),
+        ("from", "From", ""),
+        ("party", "To", ""),
+    ]
+    columns += [("change", "Points", ".1f"), ("low", "Low", ".1f"), ("high", "High", ".1f")]
+    whom, key = f"As estimated on {spell(rows['day'][0])}", "Low to high is a 90% interval."
+    yield Table("shifts", "Shifts that raised an alert", whom, rows, columns, "wide", key)
 
 
 def headline(results: ResultsView, alert: dict[str, Any]) -> str:

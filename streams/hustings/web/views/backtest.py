@@ -10,62 +10,127 @@ from hustings.web.results_view import PEOPLE, SOURCES, ResultsView
 from hustings.web.widgets import Figure, Table, View, Widget
 
 TABLES = ("returns", "precision", "calibration")
+BASELINES = {
+    "polls at training": "The model of the polls, at the start or when the polls were frozen.",
+    "last polls": "The model of the polls, on the last day.",
+    "plain mean": "The mean of each pollster's latest poll, if that is recent.",
+}
+REGIONAL = pl.col("region") != NATIONAL
 MISS = 100 * (pl.col("predicted") - pl.col("actual")).abs()
 
 
 def backtest(results: ResultsView) -> View:
-    widgets = [*_returns(results), *_calibration(results), *_precision(results)]
-    why = (
-        "Election results and people's true parties are used to score the model, never to train it."
-    )
-    return View(_verdict(results) or "How close the estimates came to the truth", why, widgets)
+    returns = _returns(results)
+    contests = list(_contests(returns))
+    widgets = [
+        *(_errors(results, place, rows) for place, rows in enumerate(contests)),
+        *_wrong_calls(results, returns),
+        *_scatters(results, returns),
+        *_calibration(results),
+        *_precision(results),
+    ]
+    why = "The files of results and of true parties score the model, and never train it."
+    if any(results.settings[source].get("answers") for source in ("posts", "visits")):
+        why += " It does learn from the campaign's answers, so anyone in both flatters the scores."
+    verdict = _verdict(results, contests) or "How close the estimates came to the truth"
+    return View(verdict, why, widgets)
 
 
-def _verdict(results: ResultsView) -> str | None:
-    if (rows := _scored(results)) is None or not results.sources:
+def _returns(results: ResultsView) -> pl.DataFrame:
+    """The estimates beside their results."""
+    if (returns := results.table("returns")) is None:
+        return pl.DataFrame(schema=dict.fromkeys(("estimator", "region"), pl.String))
+    hidden = [source for source in SOURCES if source not in results.sources]
+    return returns.filter(~pl.col("estimator").is_in(hidden)).drop_nulls(["predicted", "actual"])
+
+
+def _contests(returns: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Errors can be compared only over the same places.
+
+    So each source meets the others on its own regions, of those that every baseline has. Then all
+    meet on the nation.
+    """
+    covered = {
+        name: set(rows["region"]) for name, rows in _parts(returns.filter(REGIONAL), "estimator")
+    }
+    baselines = [regions for name, regions in covered.items() if name not in SOURCES]
+    own = [frozenset(covered[name]).intersection(*baselines) for name in SOURCES if name in covered]
+    for places in filter(None, dict.fromkeys([*own, frozenset([NATIONAL])])):
+        rows = returns.filter(pl.col("region").is_in(places))
+        if len(rows := rows.filter(pl.col("region").n_unique().over("estimator") == len(places))):
+            yield rows
+
+
+def _where(rows: pl.DataFrame) -> str:
+    count = rows["region"].n_unique()
+    return "nationally" if NATIONAL in rows["region"] else f"in {count} region{'s' * (count > 1)}"
+
+
+def _verdict(results: ResultsView, contests: list[pl.DataFrame]) -> str | None:
+    entered = ((s, rows) for s in results.sources for rows in contests if s in rows["estimator"])
+    if (found := next(entered, None)) is None:
         return None
+    source, rows = found
     errors = dict(rows.group_by("estimator").agg(MISS.mean()).rows())
-    if (source := results.sources[0]) not in errors:
-        return None
     name = "combined estimate" if source == "combined" else SOURCES[source].lower()
     polls = f", and the last polls by {errors['last polls']:.2f}" if "last polls" in errors else ""
     if results.polls_only(source):  # then the last polls are the estimate itself
         name = "model" if results.polls_alone else "model of the polls"
         plain = errors.get("plain mean")
         polls = "" if plain is None else f", and a plain mean of the polls by {plain:.2f}"
-    return f"The {name} missed by {errors[source]:.2f} points on average{polls}"
+    miss = f"missed by {errors[source]:.2f} points on average"
+    return f"{_where(rows).capitalize()}, the {name} {miss}{polls}"
 
 
-def _scored(results: ResultsView) -> pl.DataFrame | None:
-    """The regions' estimates beside their results, or else the nation's."""
-    if (returns := results.table("returns")) is None:
-        return None
-    hidden = [source for source in SOURCES if source not in results.sources]
-    returns = returns.filter(~pl.col("estimator").is_in(hidden)).drop_nulls(["predicted", "actual"])
-    regional = returns.filter(pl.col("region") != NATIONAL)
-    return next((rows for rows in (regional, returns) if len(rows)), None)
-
-
-def _returns(results: ResultsView) -> Iterator[Widget]:
-    if (rows := _scored(results)) is None:
-        return
-    where = (
-        "nationally" if NATIONAL in rows["region"] else f"in {rows['region'].n_unique()} regions"
+def _errors(results: ResultsView, place: int, rows: pl.DataFrame) -> Figure:
+    errors = rows.group_by(_titled(results, rows), maintain_order=True).agg(
+        error=MISS.mean(), regions=pl.col("region").n_unique()
     )
-    rows = rows.with_columns(pl.col("region").replace(results.regions))
-    named = pl.col("estimator").replace({n: _title(results, n) for n in rows["estimator"].unique()})
-    errors = rows.group_by(named).agg(error=MISS.mean(), regions=pl.col("region").n_unique())
     spec = bars.bars("estimator", "error", ".2f")
     ours = {"field": "estimator", "oneOf": [_title(results, source) for source in SOURCES]}
     spec["layer"][0]["encoding"]["color"] = {
         "condition": {"test": ours, "value": INK},
         "value": GREY,
     }
-    whom = f"In points, over all parties {where}"
-    yield Figure(
-        "errors", "Mean error, beside the baselines", whom, errors.sort("error"), spec, size="wide"
+    return Figure(
+        f"errors-{place}" if place else "errors",
+        f"Mean error {_where(rows)}",
+        "In points, over all parties"
+        + "; every bar is of the same regions" * (NATIONAL not in rows["region"]),
+        errors.sort("error", maintain_order=True),
+        spec,
+        key="Grey bars are baselines, from the polls alone.",
     )
 
+
+def _wrong_calls(results: ResultsView, returns: pl.DataFrame) -> Iterator[Widget]:
+    if (rows := returns.filter(REGIONAL)).is_empty():
+        return
+    winners = (pl.col("party").get(pl.col(n).arg_max()).alias(n) for n in ("predicted", "actual"))
+    calls = rows.group_by("estimator", "region", maintain_order=True).agg(winners)
+    wrong = (
+        pl.col("region").replace(results.regions).filter(pl.col("predicted") != pl.col("actual"))
+    )
+    table = calls.group_by(_titled(results, rows), maintain_order=True).agg(
+        called=pl.len(), wrong=wrong.len(), which=wrong.sort().str.join(", ")
+    )
+    columns = [("estimator", "Estimate", ""), ("called", "Regions", ","), ("wrong", "Wrong", ",")]
+    whom = "Where the party put first on the last day did not come first"
+    yield Table(
+        "wrong-calls",
+        "Regions called wrongly",
+        whom,
+        table,
+        [*columns, ("which", "Which", "")],
+        "wide",
+    )
+
+
+def _scatters(results: ResultsView, returns: pl.DataFrame) -> Iterator[Widget]:
+    """Of each estimator's regions, or else of the nation."""
+    rows = returns.filter(REGIONAL | ~REGIONAL.any().over("estimator"))
+    if rows.is_empty():
+        return
     shares = [*rows["predicted"], *rows["actual"]]
     span = max(0, min(shares) - 0.02), min(1, max(shares) + 0.02)
     x, y = number("actual", ".0%", "Result"), number("predicted", ".0%", "Estimate")
@@ -73,8 +138,9 @@ def _returns(results: ResultsView) -> Iterator[Widget]:
     spec = grids.against(x, y, colour("party", results.colours), tips, span)
     for place, (name, part) in enumerate(_parts(rows, "estimator")):
         title = _title(results, name)
-        whom = f"{'The last estimate' if name in SOURCES else 'A baseline'}, {where}"
-        key = f"{results.whom(name)}." if name in SOURCES else ""
+        whom = f"{'The last estimate' if name in SOURCES else 'A baseline'}, {_where(part)}"
+        key = f"{results.whom(name)}." if name in SOURCES else BASELINES.get(name, "")
+        part = part.with_columns(pl.col("region").replace(results.regions))
         yield Figure(f"returns-{place}", title, whom, part, spec, results.colours, key, "small")
 
 
@@ -123,6 +189,12 @@ def _title(results: ResultsView, estimator: str) -> str:
     if estimator in SOURCES and results.panel_adds_nothing:
         return results.title(estimator)
     return SOURCES.get(estimator) or estimator.capitalize()
+
+
+def _titled(results: ResultsView, rows: pl.DataFrame) -> pl.Expr:
+    return pl.col("estimator").replace(
+        {name: _title(results, name) for name in set(rows["estimator"])}
+    )
 
 
 def _parts(frame: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from hustings.web.charts import INK, PALE, bars, grids, lines, number, tooltip
-from hustings.web.results_view import ResultsView, last_day, spell
+from hustings.web.results_view import ResultsView
 from hustings.web.widgets import Figure, Table, View, Widget
 
+TABLES = "sites", "em", "jaccard"
 SITES = 10
 MAX_DAYS = 60
 FITS = {"earlier fits": PALE, "latest fit": INK}
@@ -19,17 +20,7 @@ TEACHERS = {
 
 
 def browsing(results: ResultsView) -> View:
-    widgets = [
-        *_sites(results),
-        *_subgroups(results),
-        *_weights(results),
-        *_convergence(results),
-        *_distances(results),
-    ]
-    if not widgets:
-        return View(
-            "No browsing to describe yet", "The model needs visits and a poll to start from."
-        )
+    widgets = [*_sites(results), *_weights(results), *_convergence(results), *_distances(results)]
     if results.panel_adds_nothing:
         why = (
             "What people visit does not follow the regional polls, the parties' sites or the "
@@ -46,16 +37,6 @@ def _taught(results: ResultsView) -> str:
     if checked := scores.get("cross_validation"):
         text += f" It gets {checked['accuracy']:.0%} of {checked['users']:,} unseen answers right."
     return text
-
-
-def _subgroups(results: ResultsView) -> Iterator[Widget]:
-    if (groups := results.table("subgroups")) is None:
-        return
-    columns = [("value", "Group", ""), ("party", "Party", ""), ("share", "Share", ".1%")]
-    columns += [("low", "From", ".1%"), ("high", "To", ".1%"), ("users", "Panelists", ",")]
-    for place, part in enumerate(last_day(groups).partition_by("attribute")):
-        whom = f"The weighted panel on {spell(part['day'][0])}, with 90% intervals"
-        yield Table(f"subgroups-{place}", f"Support by {part['attribute'][0]}", whom, part, columns)
 
 
 def _weights(results: ResultsView) -> Iterator[Widget]:
@@ -123,6 +104,6 @@ def _distances(results: ResultsView) -> Iterator[Widget]:
         f"Jaccard distance between those online on two days; {results.heads('visits')}",
         pl.concat([pairs, mirrored]).unique(["day", "other"]).sort("day", "other"),
         grids.distances([str(day) for day in days]),
-        key="Darker days have fewer people in common, as weekdays and weekends may. "
+        key="Pairs in a stronger shade have fewer people in common, as weekdays and weekends may. "
         "Blank pairs are not compared.",
     )

@@ -47,8 +47,8 @@ def event(results: ResultsView, day: date | None = None, among: Sequence[date] =
         why += " For any other day, use the dashboard."
     widgets = [widget for name in sources for widget in _widgets(results, name, sources[name])]
     widgets.sort(key=lambda widget: widget.id.startswith("effect"))
-    if verdict := _verdict(results, sources):
-        return View(f"{occasion}: {verdict}", why, widgets, controls)
+    if verdict := _verdict(results, sources, day, occasion):
+        return View(verdict, why, widgets, controls)
     for alert in reversed(results.gains):
         if 0 <= (as_day(alert["since"]) - day).days < WEEK:
             signs = f"{occasion}: signs of a gain for {results.parties[alert['party']]}"
@@ -65,19 +65,33 @@ def notable(results: ResultsView) -> list[date]:
     return [day for day in dict.fromkeys(marked) if day in days] or last_week
 
 
+def is_measurable(results: ResultsView) -> bool:
+    tested = results.polls_alone or "posts" in results.sources or "readings" in results.raw.tables
+    return tested and bool(_measurable(results))
+
+
 def _measurable(results: ResultsView) -> list[date]:
     days = results.raw.estimates["day"].unique().sort().to_list()
     return days[MIN_BEFORE : max(0, len(days) - MIN_AFTER + 1)]
 
 
-def _verdict(results: ResultsView, sources: dict[str, Any]) -> str | None:
+def _verdict(results: ResultsView, sources: dict[str, Any], day: date, occasion: str) -> str | None:
+    """A move goes under the occasion's name only if it began on that day or the next."""
     for name, found in sources.items():
         if clear := [move for move in found["national"] if move["significant"]]:
             move = max(clear, key=lambda move: move["change"])
-            size = (
-                f"{'up' if move['change'] > 0 else 'down'} {100 * abs(move['change']):.1f} points"
+            way, began = "up" if move["change"] > 0 else "down", as_day(move["began"] or day)
+            words = f"{results.parties[move['party']]} {way} {100 * abs(move['change']):.1f} points"
+            if name != "combined":
+                words += f" in the {results.title(name).lower()}"
+            if (lag := (began - day).days) in (0, 1):
+                return f"{occasion}: {words}" + f", from {spell(began)}" * lag
+            when = (
+                "the day before"
+                if lag == -1
+                else f"{abs(lag)} days {'after' if lag > 0 else 'before'}"
             )
-            return f"{results.parties[move['party']]} {size} in the {results.title(name).lower()}"
+            return f"{words}, in a move that began on {spell(began)}, {when} {occasion}"
     return None
 
 

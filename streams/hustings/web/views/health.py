@@ -10,6 +10,7 @@ from hustings.web.condition import condition
 from hustings.web.feeds import Feed, feeds
 from hustings.web.results_view import SOURCES, ResultsView, last_day, spell
 from hustings.web.widgets import Figure, Size, Stat, Stats, Table, View, Widget
+from hustings_models.election import MIN_PEOPLE
 
 
 def health(results: ResultsView) -> View:
@@ -91,6 +92,8 @@ def _reasons(results: ResultsView) -> Iterator[Widget]:
 def _removed(results: ResultsView) -> Iterator[Widget]:
     if (removed := results.table("removed")) is None:
         return
-    today = last_day(removed).filter(pl.col("accounts") > 0).sort("accounts", descending=True)
-    whom = f"{today['accounts'].sum():,} accounts that do not count as voters"
-    yield Figure("removed", "Removed accounts", whom, today, bars.bars("reason", "accounts", ","))
+    shown = last_day(removed).filter(pl.col("accounts") >= MIN_PEOPLE)
+    if len(rows := shown.sort("accounts", "reason", descending=True)):
+        whom = f"{rows['accounts'].sum():,} accounts that do not count as voters"
+        spec, key = bars.bars("reason", "accounts", ","), "Small counts are left out."
+        yield Figure("removed", "Removed accounts", whom, rows, spec, key=key)

@@ -10,11 +10,14 @@ from hustings.campaign import NATIONAL
 from hustings.web.charts import lines
 from hustings.web.results_view import SOURCES, ResultsView, as_day, last_day, points, spell
 from hustings.web.views import seats, trend
-from hustings.web.views.race import PROBABLE, dateline, majority, race
+from hustings.web.views.race import dateline, race
 from hustings.web.widgets import Card, Figure, Stat, Stats, View, Widget
 
 DAY, WEEK = timedelta(1), timedelta(7)
 MAX_STATS = 12
+NOT_VOTERS = " Those who post are not the electorate."
+CROWD = 6
+"""More parties than this need more room."""
 
 
 def overview(results: ResultsView) -> View:
@@ -32,14 +35,13 @@ def overview(results: ResultsView) -> View:
     period = f"since {spell(base)}" if shift else "in a week"
     today = _standings(estimates, base)
 
-    headline = race(today.rows(named=True), _favourite(results))
+    headline = race(today.rows(named=True), seats.favourite(results))
     if source == "posts":
         headline = f"In social posts, {headline}"
     headline += _change(results, today, shift, period)
     standfirst = dateline(results, today.row(0, named=True))
-    if (coalitions := results.table("coalitions")) is not None:
-        ranked = last_day(coalitions).sort("majority", descending=True, maintain_order=True)
-        headline, standfirst = majority(ranked.rows(named=True)), f"{headline}. {standfirst}"
+    if governing := seats.governing(results):
+        headline, standfirst = governing, f"{headline}. {standfirst}"
     return View(
         headline,
         standfirst,
@@ -84,12 +86,6 @@ def _change(
     return f", with no clear change {period}" if len(moved) > 1 else ""
 
 
-def _favourite(results: ResultsView) -> str | None:
-    if (chances := results.table("chances")) is None:
-        return None
-    return next(iter(last_day(chances).filter(pl.col("chance") >= PROBABLE)["party"]), None)
-
-
 def _stats(results: ResultsView, today: pl.DataFrame, period: str) -> Stats:
     items = []
     for row in today.head(MAX_STATS).iter_rows(named=True):
@@ -109,27 +105,43 @@ def _trends(results: ResultsView) -> Iterator[Widget]:
     for source in sources:
         combined = source == "combined"
         own = marks if combined else marks.filter(pl.col("by").fill_null(source) == source)
-        rows = pl.concat([results.national.filter(source=source), own], how="diagonal_relaxed")
-        kinds = set(rows["kind"])
+        estimates = results.national.filter(source=source)
+        average = [trend.average(results, estimates)] if source == sources[0] else []
+        rows = pl.concat([estimates, *average, own], how="diagonal_relaxed")
         wide = source == sources[0] or len(sources) == 2
-        height = 340 if wide else 240
-        yield Figure(
-            f"shares-{source}",
-            f"{results.title(source)}: share of support",
-            results.whom(source),
-            rows,
-            lines.shares(
-                results.colours,
-                trend.span(results),
-                kinds,
-                height,
-                trend.reach(rows),
-                results.events,
-            ),
-            results.colours,
-            trend.key(kinds) + (_weights(results) if combined else ""),
-            "wide" if wide else "half",
-        )
+        key = _weights(results) if combined else NOT_VOTERS * (source == "posts")
+        yield _trend(results, source, f"shares-{source}", "share of support", rows, wide, key)
+        if source == sources[0] and (small := _smaller(estimates)):
+            rows = rows.filter(pl.col("party").is_in(small))
+            yield _trend(results, source, "smaller", "the smaller parties, closer up", rows, True)
+
+
+def _trend(
+    results: ResultsView,
+    source: str,
+    id: str,
+    title: str,
+    rows: pl.DataFrame,
+    wide: bool,
+    key: str = "",
+) -> Figure:
+    kinds, present = set(rows["kind"]), set(rows["party"])
+    colours = {party: colour for party, colour in results.colours.items() if party in present}
+    height = (340 if wide else 240) + 15 * max(0, min(len(colours), lines.MAX_LABELS) - CROWD)
+    spec = lines.shares(
+        colours, trend.span(results), kinds, height, trend.reach(rows), results.events
+    )
+    title, key = f"{results.title(source)}: {title}", trend.key(kinds) + key
+    return Figure(
+        id, title, results.whom(source), rows, spec, colours, key, "wide" if wide else "half"
+    )
+
+
+def _smaller(estimates: pl.DataFrame) -> list[str]:
+    """In a crowded field, the parties with under half the leader's share."""
+    today, share = last_day(estimates), pl.col("share")
+    small = today.filter(share < share.max() / 2)["party"].to_list()
+    return small if len(today) > CROWD and len(small) > 2 else []
 
 
 def _weights(results: ResultsView) -> str:

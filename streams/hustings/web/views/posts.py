@@ -6,22 +6,44 @@ import polars as pl
 
 from hustings.web.charts import GREY, INK, PALE, bars, grids, lines
 from hustings.web.results_view import ResultsView, last_day
-from hustings.web.views import trend
+from hustings.web.views import alerts, trend
 from hustings.web.widgets import Figure, Table, View, Widget
 
+TABLES = "sides", "groups", "changes", "flows", "profiles"
 TERMS = 10
 GROUPS = {"active": INK, "all": GREY, "silent": PALE}
+SIDES = {"any": "show a side", "none": "show no side"}
 RATES = {"any change": INK, "to another party": GREY}
 
 
 def posts(results: ResultsView) -> View:
-    widgets = [*_groups(results), *_changes(results), *_flows(results), *_profiles(results)]
-    if not widgets:
-        return View(
-            "No posts to describe yet", "The model needs labelled accounts of two parties first."
-        )
+    parts = _sides, _groups, _changes, _flows, _shifts, _profiles
+    widgets = [widget for part in parts for widget in part(results)]
     why = "Those who post are not the electorate: read these for movement more than for level."
     return View("What people post, and who is changing sides", why, widgets)
+
+
+def _sides(results: ResultsView) -> Iterator[Widget]:
+    if (sides := results.table("sides")) is None:
+        return
+    both = sides.filter(pl.len().over("day") == len(SIDES))
+    if both.is_empty():
+        return
+    users = pl.col("users")
+    rows = both.with_columns(pl.col("side").replace(SIDES), share=users / users.sum().over("day"))
+    today, colours = last_day(rows), dict(zip(SIDES.values(), (GREY, INK), strict=True))
+    none = today.filter(side=SIDES["none"]).row(0, named=True)
+    yield Figure(
+        "sides",
+        f"{none['share']:.0%} of accounts show no side",
+        f"{none['users']:,} of {today['users'].sum():,} accounts {results.window(none['day'])}",
+        rows,
+        lines.daily(
+            "share", ".0%", "side", colours, trend.days(rows), results.events, domain=[0, 1]
+        ),
+        colours,
+        "An account that shows no side is left out of every party's share.",
+    )
 
 
 def _groups(results: ResultsView) -> Iterator[Widget]:
@@ -40,7 +62,7 @@ def _groups(results: ResultsView) -> Iterator[Widget]:
     key = [
         f"{group.capitalize()} accounts make {rule}."
         if group in counts
-        else f"Fewer than 10 accounts are {group} ({rule}), so they are not shown."
+        else f"{group.capitalize()} accounts ({rule}) are withheld, as one group is too small."
         for group, rule in rules.items()
     ]
     whom = results.whom("posts", today["day"][0])
@@ -50,9 +72,6 @@ def _groups(results: ResultsView) -> Iterator[Widget]:
             "The Overview's shares differ: they weigh each account by how sure the model is, "
             "and correct for its mistakes."
         )
-        sides = results.table("sides")
-        if sides is not None and len(none := sides.filter(side="none", day=today["day"][0])):
-            key.append(f"Both leave out the {none['users'].item():,} accounts that show no side.")
     shown = {group: GROUPS[group] for group in counts}
     sizes = "".join(f"; {counts[group]:,} are {group}" for group in rules if group in counts)
     yield Figure(
@@ -91,17 +110,18 @@ def _flows(results: ResultsView) -> Iterator[Widget]:
     during, days = pl.col("day") >= results.start, results.window_days
     period = {1: "day", 7: "week"}.get(days, f"{days} days")
     if (flows := results.table("flows")) is not None:
-        # Each day compares two windows, so neighbouring days would count the same moves again.
-        apart = (pl.col("day").max() - pl.col("day")).dt.total_days() % days == 0
-        moves = flows.filter(during, apart, pl.col("from") != pl.col("to"))
+        # Each day compares two windows, so a move is in several days' counts, and whole in one.
+        moves = flows.filter(during, pl.col("from") != pl.col("to")).sort("users", "day")
         yield Figure(
             "flows",
             "Flows between parties",
-            f"Moves from one {period} to the next, added up; {results.whom('posts')}",
-            moves.group_by("from", "to").agg(pl.col("users").sum()).sort("from", "to"),
+            f"The most accounts that made each move from one {period} to the next",
+            moves.unique(["from", "to"], keep="last").sort("from", "to"),
             grids.flows(list(results.colours)),
-            key="An account can move more than once. Moves made by fewer than 10 are left out.",
-            empty=f"No move from one {period} to the next was made by 10 or more accounts.",
+            key="Counts under 10 are left out. The model's doubt moves some accounts both ways, "
+            "so compare a move with its reverse.",
+            empty=f"Fewer than 10 accounts had one clear party in one {period} and another in the "
+            "next, for each pair of parties. A smaller move is not ruled out.",
         )
     if (rising := results.table("rising")) is not None:
         best = rising.filter(during).sort("day", "lift", descending=True)
@@ -117,6 +137,10 @@ def _flows(results: ResultsView) -> Iterator[Widget]:
         ]
         whom = "The latest moves made by 10 or more accounts"
         yield Table("rising", "What those who moved began to say", whom, terms, columns)
+
+
+def _shifts(results: ResultsView) -> Iterator[Widget]:
+    return alerts.shifts(results, ["posts", "combined"])
 
 
 def _profiles(results: ResultsView) -> Iterator[Widget]:

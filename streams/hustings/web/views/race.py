@@ -59,9 +59,9 @@ def race(standings: Sequence[Mapping[str, Any]], favourite: str | None = None) -
     >>> reds = {"party": "Reds", "share": 0.52, "low": 0.49}
     >>> blues = {"party": "Blues", "share": 0.48, "high": 0.51}
     >>> race([reds, blues])
-    'Reds probably ahead of Blues'
+    'Reds probably ahead of Blues by 4.0 points'
     >>> race([reds, blues], favourite="Blues")
-    'Reds probably ahead of Blues in votes, but Blues favoured to win'
+    'Reds probably ahead of Blues by 4.0 points in votes, but Blues favoured to win'
     """
     first, *others = standings
     if not others:
@@ -72,7 +72,7 @@ def race(standings: Sequence[Mapping[str, Any]], favourite: str | None = None) -
     if lead > half_width:
         words = f"{leader} ahead of {rival} by {100 * lead:.1f} points"
     elif lead > REACH * half_width:
-        words = f"{leader} probably ahead of {rival}"
+        words = f"{leader} probably ahead of {rival} by {100 * lead:.1f} points"
     elif favourite:
         return f"{leader} and {rival} close in votes, but {favourite} favoured to win"
     else:

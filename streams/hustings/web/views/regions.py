@@ -12,20 +12,16 @@ from hustings.web.views.overview import WEEK
 from hustings.web.views.race import dateline, race
 from hustings.web.widgets import Control, Figure, Table, View
 
-MAX_ROWS = 30_000
+MAX_ROWS = 24_000
 """Beyond this, only every few days are shown, so that a report stays small."""
 CLOSEST = 10
 RACE = ("day", "source", "region")
-POOLED = " A region with fewer than 10 people has no head count: its estimate leans on the others."
-PEOPLE = pl.col("users").cast(pl.String).fill_null("fewer than 10: pooled").alias("people")
+POOLED = " A region with too few people has no head count, and its estimate leans on the others."
+PEOPLE = pl.col("users").cast(pl.String).fill_null("withheld").alias("people")
 
 
 def regions(results: ResultsView) -> View:
     everything = regional(results)
-    if everything.is_empty():
-        return View(
-            "No regional estimates yet", "They appear once people can be placed in a region."
-        )
     rows = _thinned(everything)
     ranked = rows.sort("share", descending=True, maintain_order=True)
     leads = _top(ranked, 100 * (pl.col("share").first() - pl.col("share").slice(1, 1).sum()))
@@ -34,23 +30,25 @@ def regions(results: ResultsView) -> View:
     gains = _top(moved.sort("gain", "party", descending=True), 100 * pl.col("gain").first())
     closest = leads.filter(pl.col("points").rank("ordinal").over("day", "source") <= CLOSEST)
 
-    days = [(str(day), spell(day)) for day in rows["day"].unique().sort()]
-    source, headings = _source(results, rows), _tallies(results, leads)
-    day = headings.filter(source=source.value)["day"][-1]
     colours, shapes = results.colours, results.shapes
     legend = colours if shapes else {}  # a list names each party
-    whom, among = "{users} people whose region is known", "{users} people in these regions"
+    whom, among = (
+        f"{{users}} people in {which} that have a head count" for which in ("the regions", "those")
+    )
     lead_map, gain_map = (maps.by_size(shapes, colours, s) for s in ((2, 5, 10), (1, 2, 4)))
     columns = [("name", "Region", ""), ("party", "Ahead", ""), ("second", "Second", "")]
     columns += [("points", "Lead", ".1f"), ("users", "People", ",")]
     if results.polls_alone:
         whom, among, columns = "The polls", "The polls", columns[:-1]
         leads, gains = (part.with_columns(people=pl.lit("polls alone")) for part in (leads, gains))
+    doubt = "A {} may be within the margin of error: a region's own page has its 90% intervals."
     early = "There is no estimate from a week before this day."
     return View(
         "No regional estimates for this day",
         widgets=[
-            Figure("lead", "Who leads, in points", whom, leads, lead_map, legend),
+            Figure(
+                "lead", "Who leads, in points", whom, leads, lead_map, legend, doubt.format("lead")
+            ),
             Figure(
                 "gain",
                 "Who gained most in a week, in points",
@@ -58,6 +56,7 @@ def regions(results: ResultsView) -> View:
                 gains,
                 gain_map,
                 legend,
+                doubt.format("gain"),
                 empty=early,
             ),
             Table(
@@ -69,36 +68,54 @@ def regions(results: ResultsView) -> View:
                 "wide",
             ),
         ],
-        controls=[source, Control("day", "Day", days, str(day), "slider"), _opener(results)],
-        headings=headings,
+        controls=[*_source_and_day(results, rows), _opener(results)],
+        headings=_tallies(results, leads),
     )
 
 
 def region(results: ResultsView) -> View:
     """Every region's rows, among which the page chooses."""
     rows = _thinned(regional(results))
-    if rows.is_empty():
-        return regions(results)
-    ids = list(results.regions)
-    marks = trend.marks(results, ids)
-    marked = pl.concat([rows.drop("name"), marks.tail(MAX_ROWS)], how="diagonal_relaxed")
+    marks = trend.marks(results, list(results.regions))
+    average = trend.average(results, rows.filter(source="combined")).drop("name", strict=False)
+    marked = pl.concat([rows.drop("name"), average, marks.tail(MAX_ROWS)], how="diagonal_relaxed")
     kinds, colours = set(marked["kind"]), results.colours
     spec = lines.shares(colours, trend.span(results), kinds, 340, events=results.events)
-    today = rows.filter(pl.col("day") == pl.col("day").max().over("source", "region"))
-    today = today.sort("share", "party", descending=[True, False])
-    latest = bars.intervals("share", ".1%", colours, None, None)
-    whom, key = "{users} people counted here on the latest day", "Bars are 90% intervals."
-    whom = "The polls" if results.polls_alone else whom
+    ranked = rows.sort("share", "party", descending=[True, False])
+    standing = bars.intervals("share", ".1%", colours)
+    on_the_day, latest = (
+        f"{{users}} people counted here on {day}" for day in ("that day", "the latest day")
+    )
+    if results.polls_alone:
+        on_the_day = latest = "The polls"
     return View(
-        "No estimate for this region from this source",
+        "No estimate for this region from this source on this day",
         widgets=[
             Figure(
-                "region", "Share of support", whom, marked, spec, colours, trend.key(kinds), "wide"
+                "region",
+                "Share of support",
+                latest,
+                marked,
+                spec,
+                colours,
+                trend.key(kinds),
+                "wide",
+                ignores=["day"],
             ),
-            Figure("latest", "The latest day", whom, today, latest, key=key),
+            Figure(
+                "latest",
+                "Shares on the chosen day",
+                on_the_day,
+                ranked.drop("name"),
+                standing,
+                key=bars.KEY,
+            ),
         ],
-        controls=[Control("region", "Region", _by_name(results), ids[0]), _source(results, rows)],
-        headings=_races(results, today),
+        controls=[
+            Control("region", "Region", _by_name(results), ""),
+            *_source_and_day(results, rows),
+        ],
+        headings=_races(results, ranked),
     )
 
 
@@ -142,25 +159,32 @@ def _tallies(results: ResultsView, leads: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows, ["day", "source", "headline", "standfirst"], orient="row")
 
 
-def _races(results: ResultsView, today: pl.DataFrame) -> pl.DataFrame:
-    """A heading for each region and source."""
+def _races(results: ResultsView, ranked: pl.DataFrame) -> pl.DataFrame:
+    """A heading for each region, source and day."""
     seats = {region["id"]: region.get("seats") for region in results.settings["region"]}
-    rows = []
-    races = today.rows_by_key(["region", "source"], named=True, include_key=True)
-    for (id, source), standings in races.items():
-        about = dateline(results, standings[0])
-        if seats.get(id):
-            about += f" Seats at stake: {seats[id]}."
+    first_two = ranked.group_by(RACE, maintain_order=True).head(2)
+    rows, datelines = [], {}
+    for (day, source, id), standings in first_two.rows_by_key(
+        RACE, named=True, include_key=True
+    ).items():
+        if (day, source) not in datelines:
+            datelines[day, source] = dateline(results, standings[0])
+        about = datelines[day, source] + f" Seats at stake: {seats[id]}." * bool(seats[id])
         if standings[0]["users"] is None and not results.polls_only(source):
             about += POOLED
-        rows.append((id, source, f"{standings[0]['name']}: {race(standings)}", about))
-    return pl.DataFrame(rows, ["region", "source", "headline", "standfirst"], orient="row")
+        rows.append((day, source, id, f"{standings[0]['name']}: {race(standings)}", about))
+    return pl.DataFrame(rows, [*RACE, "headline", "standfirst"], orient="row")
 
 
-def _source(results: ResultsView, rows: pl.DataFrame) -> Control:
+def _source_and_day(results: ResultsView, rows: pl.DataFrame) -> list[Control]:
     present = set(rows["source"].unique())
-    options = [(source, results.title(source)) for source in SOURCES if source in present]
-    return Control("source", "Source", options, options[0][0])
+    sources = [(source, results.title(source)) for source in SOURCES if source in present]
+    days = [(str(day), spell(day)) for day in rows["day"].unique().sort()]
+    latest = rows.filter(source=sources[0][0])["day"][-1]
+    return [
+        Control("source", "Source", sources, sources[0][0]),
+        Control("day", "Day", days, str(latest), "slider"),
+    ]
 
 
 def _by_name(results: ResultsView) -> list[tuple[str, str]]:

@@ -22,6 +22,7 @@ MARKS = pl.Schema(
 )
 KEYS = {
     "estimate": "Bands are 90% intervals.",
+    "average": "Dashed lines are the polls alone.",
     "poll": "Dots are polls, as shares of these parties.",
     "provisional": "Rings are provisional: the day is still open.",
     "alert": "▲ marks an alert.",
@@ -79,6 +80,18 @@ def marks(results: ResultsView, regions: list[str]) -> pl.DataFrame:
     return together.filter(
         pl.col("region").is_in(regions), pl.col("day").is_between(*span(results))
     )
+
+
+def average(results: ResultsView, rows: pl.DataFrame) -> pl.DataFrame:
+    """The polls alone, as rows to add to these estimates, on their days and in their regions."""
+    if (table := results.table("poll_average")) is None:
+        return rows.clear()
+    beside = table.join(
+        rows.select("day", "region", "party", "source"),
+        ["day", "region", "party"],
+        maintain_order="left",
+    )
+    return beside.select("day", "source", "region", "party", "share", kind=pl.lit("average"))
 
 
 def _label(results: ResultsView, alert: dict[str, Any]) -> str:
