@@ -75,7 +75,8 @@ def test_published_events_change_the_chart_and_raise_an_alert_and_each_outage_is
         expect(page.locator("#state")).to_have_text("Live")
         assert "(provisional)" in page.inner_text("#figure-shares-posts figcaption")
 
-        worker.kill()
+        worker.terminate()
+        worker.wait()
         publish(campaign, {"posts": [after]}, through=campaign.end)
         expect(page.locator("#problems")).to_contain_text("running.Records waiting in Kafka")
         assert f"up to {last_open.day} April {last_open.year} at 23:" in page.inner_text("#age")

@@ -209,10 +209,11 @@ def test_only_views_that_apply_are_offered(made_up):
     assert offered(ResultsView.of(made_up(days=0))) == ["overview", "alerts", "health"]
 
 
-def test_an_outage_is_a_gap_but_a_quiet_night_is_not():
+@pytest.mark.parametrize("events", [50, 6])
+def test_an_outage_is_a_gap_but_a_quiet_night_is_not(events):
     start = datetime(2024, 10, 1, 6, tzinfo=UTC)
     awake = [start + timedelta(hours=h) for h in range(72) if h % 24 < 16 and h not in (30, 31)]
-    gaps = hours(pl.DataFrame({"hour": awake, "events": 50})).filter("gap")
+    gaps = hours(pl.DataFrame({"hour": awake, "events": events})).filter("gap")
     assert gaps["hour"].to_list() == [start + timedelta(hours=h) for h in (30, 31)]
 
 

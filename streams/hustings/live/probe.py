@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Any, TypeAlias
 
 from kafka import KafkaAdminClient
-from kafka.errors import GroupAuthorizationFailedError, KafkaError
+from kafka.errors import BrokerResponseError, KafkaError
 
 from hustings.engine.source_state import SourceState
 from hustings.live.config import kafka_options
@@ -79,9 +79,11 @@ class Probe:
         }, positions
 
     def _workers(self, admin: Any) -> int | None:
-        """None without the right to describe the group."""
+        """None without the right to describe the group, or while it has no coordinator."""
         try:
             group = admin.describe_groups([self._group])[self._group]
-        except GroupAuthorizationFailedError:
+        except BrokerResponseError:
             return None
-        return None if "Authorization" in (group["error"] or "") else len(group["members"])
+        if group["error"]:  # some brokers call a group that does not exist an error
+            return 0 if "GroupIdNotFound" in group["error"] else None
+        return len(group["members"])

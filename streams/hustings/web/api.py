@@ -3,7 +3,7 @@
 import asyncio
 import gzip
 from collections.abc import AsyncIterator, Callable, Hashable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from datetime import date
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -27,6 +27,10 @@ PLAIN = """<h1>The dashboard needs JavaScript</h1>
 <p>Its figures are also <a href="api/estimates?region=national">in JSON</a>.</p>"""
 
 
+class NoSuchView(Exception):
+    pass
+
+
 def application(broadcaster: Broadcaster, access: Access) -> AuthMiddleware:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -34,15 +38,10 @@ def application(broadcaster: Broadcaster, access: Access) -> AuthMiddleware:
         yield
         polling.cancel()
 
-    async def loaded() -> ResultsView:
-        """An empty answer would pass for a campaign in which nothing has happened."""
-        await broadcaster.tried.wait()
-        if not broadcaster.loaded:
-            raise HTTPException(503, broadcaster.results.outage, {"Retry-After": "1"})
-        return broadcaster.results
-
     async def answer(request: Request, build: Callable[..., bytes], *args: Hashable) -> Response:
-        await loaded()
+        await broadcaster.tried.wait()
+        if not broadcaster.loaded:  # an empty answer would pass for an uneventful campaign
+            raise HTTPException(503, broadcaster.results.outage, {"Retry-After": "1"})
         return _zipped(request, await broadcaster.answer(build, *args), JSON)
 
     # FastAPI's documentation pages load their scripts from another host.
@@ -118,16 +117,12 @@ def application(broadcaster: Broadcaster, access: Access) -> AuthMiddleware:
 
     @app.get("/views/{path:path}", include_in_schema=False)
     async def view(request: Request, path: str) -> Response:
-        name, _, day = path.partition("/")
-        if name in offered(await loaded()):
-            if not day:
-                return await answer(request, _view, name)
-            with suppress(ValueError):
-                if name == "event":
-                    return await answer(request, _event, as_day(day))
-        response = await answer(request, _missing)
-        response.status_code = 404
-        return response
+        try:
+            return await answer(request, _view, path)
+        except NoSuchView:
+            response = await answer(request, _missing)
+            response.status_code = 404
+            return response
 
     return AuthMiddleware(app, access, policy)
 
@@ -136,12 +131,16 @@ def _shapes(results: ResultsView) -> bytes:
     return to_json(results.shapes)
 
 
-def _view(results: ResultsView, name: str) -> bytes:
-    return to_json(document(results, name, VIEWS[name](results)))
-
-
-def _event(results: ResultsView, day: date) -> bytes:
-    return to_json(document(results, "event", event(results, day)))
+def _view(results: ResultsView, path: str) -> bytes:
+    """`path` is a view's name, or `event/DAY`."""
+    name, _, day = path.partition("/")
+    if name not in offered(results) or (day and name != "event"):
+        raise NoSuchView
+    try:
+        chosen = as_day(day) if day else None
+    except ValueError:
+        raise NoSuchView from None
+    return to_json(document(results, name, event(results, chosen) if day else VIEWS[name](results)))
 
 
 def _missing(results: ResultsView) -> bytes:

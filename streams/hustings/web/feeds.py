@@ -44,8 +44,8 @@ def feeds(results: ResultsView) -> list[Feed]:
 def hours(volume: pl.DataFrame, now: datetime | None = None) -> pl.DataFrame:
     """One source's every hour, with the empty ones filled in and the gaps marked.
 
-    An empty hour is a gap if that hour was busy on the days before and after. So is the silence
-    from the last record until `now`, if those hours together usually are.
+    Empty hours in a row are a gap if together they were busy on the days before and after. So is
+    the silence from the last record until `now`, if those hours together usually are.
     """
     recent = volume.filter(hour > hour.max() - MAX_HOURS * HOUR).group_by("hour").agg(events.sum())
     last = recent["hour"].sort()[-1]
@@ -56,13 +56,18 @@ def hours(volume: pl.DataFrame, now: datetime | None = None) -> pl.DataFrame:
     filled = recent.sort("hour").upsample("hour", every="1h").with_columns(events.fill_null(0))
     busy, since = events.replace(0, None), hour > last
     around = pl.min_horizontal(busy.forward_fill(), busy.backward_fill()).fill_null(0)
+    # The nearest hour with any record has one at least, however quiet that hour is.
+    missed = 1 + (pl.col("around") - 1).clip(0).sum().over("run")
     mean = events.filter(~since).mean()
     usual = mean.over(hour.dt.hour()).fill_null(mean)
-    return filled.with_columns(
+    filled = filled.with_columns(run=(events == 0).rle_id(), around=around.over(hour.dt.hour()))
+    return filled.select(
+        hour,
+        events,
         until=hour + HOUR,
         gap=pl.when(since)
         .then(usual.filter(since).sum() >= LEAST_EXPECTED)
-        .otherwise((events == 0) & (around.over(hour.dt.hour()) >= LEAST_EXPECTED)),
+        .otherwise((events == 0) & (pl.col("around") > 0) & (missed >= LEAST_EXPECTED)),
     )
 
 

@@ -41,9 +41,11 @@ def _volume(results: ResultsView, feed: Feed) -> Figure:
     local = pl.col("hour").dt.convert_time_zone(results.settings.get("timezone", "UTC"))
     rows = feed.hours.with_columns(local_time=local.dt.to_string("%Y-%m-%d %H:%M"))
     gaps = rows["gap"].sum()
-    key = f"Red marks gaps: hours that are empty, though usually busy ({gaps} in all)."
+    key = (
+        f"Red marks gaps: hours that are empty, though they usually bring records ({gaps} in all)."
+    )
     if not gaps:
-        key = "Up to then, no hour that is usually busy was empty."
+        key = "There is no gap up to then."
     return Figure(
         f"volume-{feed.source}",
         f"{SOURCES[feed.source]}: records per hour",
