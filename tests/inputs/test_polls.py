@@ -214,3 +214,12 @@ def test_a_party_that_no_poll_gives_a_share_is_not_taken_for_zero(write, campaig
         read_polls(file, campaign('polls = "polls.csv"', orr=third))
     stood = campaign('polls = "polls.csv"\nprevious = "previous.csv"', orr=third)
     assert read_polls(file, stood).records["shares"].to_list() == [[46, 44, None]]
+
+
+def test_a_party_that_is_polled_only_later_is_said_to_count_as_zero_until_then(write, campaign):
+    rows = "national,2024-09-01,46,44,\nnational,2024-10-02,40,40,12\n"
+    file = write(f"region,end,vale,orr,kit\n{rows}", "polls.csv")
+    notes = read_polls(file, campaign('polls = "polls.csv"', orr='[[parties]]\nid = "kit"')).notes
+    assert [note for note in notes if "0%" in note] == [
+        f"{file}: kit counts as 0% until its first poll, on 2024-10-03"
+    ]

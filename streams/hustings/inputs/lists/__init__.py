@@ -1,7 +1,7 @@
 """The campaign's lists. They are short and every row counts, so a fault in one stops the run."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
@@ -62,15 +62,16 @@ def read_regions(path: Path, stated: Columns | None = None) -> tuple[Region, ...
 
 def read_truth(path: Path, campaign: Campaign) -> pl.DataFrame:
     """`user, party`, for those who have a party."""
-    party_of, find = _party(campaign), party_finder(campaign)
+    find, known = party_finder(campaign), ", ".join(campaign.party_ids)
     parties: dict[str, str] = {}
     for place, entry in entries_in(
         path, TRUTH.stating(campaign.inputs.truth), "user", id="user", columns="party"
     ):
-        if "party" in entry and (find(entry["party"]) or not _has_no_party(entry["party"])):
-            party = party_of(place, entry["party"])
+        if party := find(name := entry.get("party", "")):
             if parties.setdefault(entry["user"], party) != party:
                 raise InputError(f"{place}: this user is listed before, with another party")
+        elif not _has_no_party(name):
+            raise InputError(f'{place}: party "{name[:60]}" is not one of {known}')
     return pl.DataFrame(
         list(parties.items()), {"user": pl.String, "party": pl.String}, orient="row"
     )
@@ -169,19 +170,6 @@ def entries_in(
             if name not in entry:
                 raise InputError(f"{log.place(line)}: {found[name]} is empty")
         yield log.place(line), entry
-
-
-def _party(campaign: Campaign) -> Callable[[str, str], str]:
-    find = party_finder(campaign)
-
-    def party(place: str, name: str) -> str:
-        if found := find(name):
-            return found
-        raise InputError(
-            f'{place}: party "{name[:60]}" is not one of {", ".join(campaign.party_ids)}'
-        )
-
-    return party
 
 
 def amount(place: str, entry: dict[str, str], name: str, whole: bool = False) -> float | None:

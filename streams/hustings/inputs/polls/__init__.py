@@ -70,15 +70,12 @@ def read_polls(path: Path, campaign: Campaign) -> Batch:
             log.note(
                 f"{file}: polls without {party} were kept, for the other parties ({without:,})"
             )
+    if polls and path == campaign.polls:
+        _require_shares(polls, campaign, log, file)
     batch = log.batch(_frame(polls), tuple(log.notes))
     totals = Totals(file)
     totals.add(batch)
     totals.require_some()
-    if path == campaign.polls and (blank_party := _without_shares(polls, campaign)):
-        raise InputError(
-            f'{file}: no poll gives party "{blank_party}" a share. Fill in its column, name a '
-            "`previous` election that it stood in, or take it out of the campaign"
-        )
     early = {q.line for q in questions if (q.dates["end"] or campaign.start) < campaign.start}
     totals = Totals(file)
     totals.add(replace(batch, rejected=tuple(r for line, r in log.rejected if line not in early)))
@@ -86,11 +83,19 @@ def read_polls(path: Path, campaign: Campaign) -> Batch:
     return batch
 
 
-def _without_shares(polls: list[Poll], campaign: Campaign) -> str | None:
-    """A party that would be shown at 0%, only because nothing is known of it."""
-    rows = [*(poll.shares for poll in polls), *(row.shares for row in campaign.previous_results)]
-    columns = zip(campaign.party_ids, zip(*rows, strict=True), strict=True)
-    return next((party for party, shares in columns if set(shares) == {None}), None)
+def _require_shares(polls: list[Poll], campaign: Campaign, log: RejectLog, file: str) -> None:
+    """A party of which nothing is known is shown at 0%, which the user must hear of."""
+    begun = max(campaign.start, min(poll.published for poll in polls))
+    for at, party in enumerate(campaign.party_ids):
+        if any(row.shares[at] is not None for row in campaign.previous_results):
+            continue
+        if not (days := [poll.published for poll in polls if poll.shares[at] is not None]):
+            raise InputError(
+                f'{file}: no poll gives party "{party}" a share. Fill in its column, name a '
+                "`previous` election that it stood in, or take it out of the campaign"
+            )
+        if min(days) > begun:
+            log.note(f"{file}: {party} counts as 0% until its first poll, on {min(days)}")
 
 
 def decode_polls(values: Sequence[bytes | None], campaign: Campaign, place: Place) -> Batch:
