@@ -17,6 +17,7 @@ A signature is a post's set of words, hashed into bits. Fifty accounts each add 
 """
 
 from dataclasses import dataclass, field
+from functools import cache, reduce
 from typing import TypeAlias
 
 import numpy as np
@@ -66,10 +67,25 @@ class Floods:
 
     def match(self, signatures: Signatures) -> Ints:
         """The first flood that each post belongs to, or -1."""
-        signatures, floods = np.asfortranarray(signatures), np.full(len(signatures), -1)
-        for number in reversed(range(len(self.templates))):
-            floods[_similar(signatures, self.templates[number])] = number
+        floods = np.full(len(signatures), -1)
+        if len(self.templates):
+            index = InvertedIndex(signatures)
+            for number in reversed(range(len(self.templates))):
+                floods[index.jaccard(_unpacked(self.templates[number])) >= SIMILAR] = number
         return floods
+
+
+class InvertedIndex:
+    """Posts by their words, so that a comparison reads only the words of the template."""
+
+    def __init__(self, signatures: Signatures) -> None:
+        self._posts = np.unpackbits(np.ascontiguousarray(_octets(signatures).T), axis=0)
+        self._sizes = _sizes(signatures).astype(np.float32)
+
+    def jaccard(self, words: Mask) -> Floats:
+        """Each post's similarity to these words."""
+        shared = self._posts[words].sum(axis=0, dtype=np.min_scalar_type(words.sum()))
+        return np.asarray(shared / (self._sizes + max(int(words.sum()), 1) - shared))
 
 
 def packed(words: Mask) -> Signatures:
@@ -83,22 +99,25 @@ def find(
 
     A post's weight is the number of accounts that its own stands for. `last` is yesterday's result.
     """
-    signatures, words = np.asfortranarray(signatures), _unpacked(signatures)
+    index, words = InvertedIndex(signatures), _unpacked(signatures)
     free, tried = np.ones(len(users), bool), np.zeros(len(users), bool)
     templates, sizes = [], []
     seeds = (seed for seed in _seeds(signatures, users) if not tried[seed])
     for _, seed in zip(range(MAX_SEEDS), seeds, strict=False):
-        template = signatures[seed]
-        tried |= _similar(signatures, template)
-        for similarity, share in STEPS:
-            near = free & _similar(signatures, template, similarity)
-            template = packed(words[near].sum(axis=0) > share * near.sum())
-        near = free & _similar(signatures, template)
-        tried |= near
-        is_slogan = np.bitwise_count(template).sum() <= LONGEST_SLOGAN
+        template = words[seed]
+        similarities = index.jaccard(template)
+        tried |= similarities >= SIMILAR
+        for least, share in STEPS:
+            close = np.flatnonzero(free & (similarities >= least))
+            common = words[close].sum(axis=0) > share * len(close)
+            if (common != template).any():
+                template, similarities = common, index.jaccard(common)
+        near = np.flatnonzero(free & (similarities >= SIMILAR))
+        tried[near] = True
+        is_slogan = template.sum() <= LONGEST_SLOGAN
         if not is_slogan and _busiest(users[near], days[near]) >= MIN_ACCOUNTS:
-            free &= ~near
-            templates.append(template)
+            free[near] = False
+            templates.append(packed(template))
             sizes.append(_busiest(users[near], days[near], weights[near]))
     found, accounts = np.array(templates, np.uint64).reshape(-1, BITS // 64), np.array(sizes, int)
     large = accounts >= max(ALERT_ACCOUNTS, ALERT_SHARE * _busiest(users, days, weights))
@@ -108,31 +127,45 @@ def find(
     return Floods(found, accounts, large & ~known, large | known)
 
 
+def _octets(signatures: Signatures) -> NDArray[np.uint8]:
+    return np.ascontiguousarray(signatures).view(np.uint8)
+
+
 def _unpacked(signatures: Signatures) -> Mask:
-    return np.unpackbits(np.ascontiguousarray(signatures).view(np.uint8), axis=-1).view(bool)
+    return np.unpackbits(_octets(signatures), axis=-1).view(bool)
 
 
-def _similar(these: Signatures, those: Signatures, least: float = SIMILAR) -> Mask:
-    both = np.bitwise_count(these & those).sum(axis=-1, dtype=np.int16)
-    either = np.bitwise_count(these | those).sum(axis=-1, dtype=np.int16)
-    similar: Mask = both / np.maximum(either, 1) >= least
-    return similar
+def _sizes(signatures: Signatures) -> Ints:
+    return np.asarray(sum(np.bitwise_count(signatures).T.astype(np.int16)))
+
+
+@cache
+def _least_ranks() -> NDArray[np.uint8]:
+    """A signature's bytes by their values by permutations: the least rank of a bit that is set."""
+    random = np.random.RandomState(0)  # unlike a Generator's, its numbers never change
+    ranks = np.array([random.permutation(BITS) for _ in range(BANDS * BAND_ROWS)], np.uint8)
+    bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)[..., None]
+    return np.asarray(np.where(bits, ranks.T.reshape(BITS // 8, 1, 8, -1), BITS - 1).min(axis=2))
 
 
 def _seeds(signatures: Signatures, users: Ints) -> Ints:
     """Posts by the number of accounts, three or more, that MinHash finds near them."""
-    posts, bits = np.nonzero(_unpacked(signatures))
-    starts, pairs = np.searchsorted(posts, np.arange(len(users))), []
-    accounts = np.unique(users, return_inverse=True)[1]
-    random = np.random.RandomState(0)  # unlike a Generator's, its numbers never change
-    for _ in range(BANDS):
-        band = np.zeros(len(users), np.int64)
-        for _ in range(BAND_ROWS):
-            band = band * BITS + np.minimum.reduceat(random.permutation(BITS)[bits], starts)
-        _, firsts, buckets = np.unique(band, return_index=True, return_inverse=True)
-        first = firsts[buckets]
-        pairs.append((first * len(users) + accounts)[_similar(signatures, signatures[first])])
-    seeds, near = np.unique(np.unique(np.concatenate(pairs)) // len(users), return_counts=True)
+    tables = zip(_least_ranks(), _octets(signatures).T, strict=True)
+    hashes = reduce(np.minimum, (table.take(values, axis=0) for table, values in tables))
+    accounts, pairs = np.unique(users, return_inverse=True)[1], []
+    signatures = np.ascontiguousarray(signatures)
+    for band in hashes.T.reshape(BANDS, BAND_ROWS, -1):
+        # Sorted by bucket, and within it by number. Each is compared with its bucket's first.
+        keys = np.ravel_multi_index((*band, np.arange(len(users))), [BITS] * BAND_ROWS + [1 << 32])
+        keys.sort()
+        posts, starts = keys & (1 << 32) - 1, np.flatnonzero(np.diff(keys >> 32, prepend=-1))
+        sizes = np.diff(starts, append=len(keys))
+        posts, firsts = posts[(sizes > 1).repeat(sizes)], posts[starts].repeat(sizes * (sizes > 1))
+        these, those = signatures.take(posts, axis=0), signatures.take(firsts, axis=0)
+        similar = _sizes(these & those) / _sizes(these | those) >= SIMILAR
+        pairs.append((firsts * len(users) + accounts[posts])[similar])
+    distinct = np.unique(np.concatenate(pairs), return_counts=True)[0]  # slower without counts
+    seeds, near = np.unique(distinct // len(users), return_counts=True)
     return seeds[near >= 3][np.argsort(-near[near >= 3], kind="stable")]
 
 
