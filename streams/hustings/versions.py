@@ -1,5 +1,7 @@
 """Every stored format carries a version, and one from a later release is refused."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from hustings.errors import InputError
@@ -17,3 +19,10 @@ def require_known(found: int, newest: int, what: object) -> None:
             f"{what}: written by a later release of Hustings, in format {found}. "
             f"This one reads up to format {newest}: upgrade it"
         )
+
+
+def upgraded_model(served: dict[str, Any]) -> dict[str, Any]:
+    """In format 1, the posts' model held the scorer that it served under `self_trained`."""
+    if scorer := (served["model"] or {}).pop("self_trained", None):
+        served["model"]["scorer"] = scorer
+    return served

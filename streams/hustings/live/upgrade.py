@@ -1,7 +1,7 @@
 """Brings a source's state in Redis from an earlier format to this one, in place.
 
-Histories, models and sealed days open as they are: each later field has a default. What is left is
-the work in progress, and every step here can be done twice, so a crash loses nothing.
+Histories and sealed days open as they are: each later field has a default. What is left is the
+model and the work in progress. Every step here can be done twice, so a crash loses nothing.
 """
 
 import polars as pl
@@ -12,10 +12,15 @@ from hustings.engine.shard import Shard
 from hustings.engine.source_state import SourceState
 from hustings.engine.state_schema import Sums
 from hustings.store import Change
+from hustings.versions import upgraded_model
 
 
 def upgrade(state: SourceState) -> None:
     """No worker may be at work meanwhile."""
+    if served := state.store.get(state.name, "served", dict):
+        expiry = state.expiry(state.progress().learned, "served")
+        change = Change({"served": upgraded_model(served)}, expire_s=expiry)
+        state.store.commit(state.store.claim(state.name), change)
     for partition in range(state.partitions):
         _add_columns(state, partition)
     for number in range(state.shards):

@@ -19,7 +19,7 @@ from hustings.sources import source_spec
 from hustings.store import Change, codec
 from hustings.store.memory import MemoryStore
 from hustings.store.spill import Spill
-from hustings.versions import Stamp, require_known
+from hustings.versions import Stamp, require_known, upgraded_model
 from hustings_models.counts import History
 
 
@@ -64,7 +64,8 @@ def explain_kept(folder: Path, user: str) -> dict[str, Any]:
     found: dict[str, dict[str, Any] | None] = {}
     for name, blocks in kept.histories.items():
         state = SourceState(campaign, source_spec(name), store, key)
-        served = codec.decode(kept.served[name], state.served_type)
+        upgraded = upgraded_model(codec.decode(kept.served[name], dict))
+        served = codec.decode(codec.encode(upgraded), state.served_type)
         store.commit(store.claim(name), Change({"served": served}))
         one = np.array([state.pseudonyms.one(user)], np.uint64)
         for block in blocks:

@@ -9,22 +9,20 @@ import polars as pl
 from hustings.campaign import Campaign
 from hustings.engine.shifts.alert import Alert, alert
 from hustings.engine.source import Diagnostics, Estimate, Snapshot, TrainResult
-from hustings.sources.accuracy import assess
 from hustings.sources.posts import (
     archive,
     counting,
     crowd,
-    labels,
+    diagnostics,
     names,
     profiles,
     signatures,
     tables,
-    validation,
 )
 from hustings.sources.posts.archive import Archive
 from hustings.sources.posts.declarations import Declarations
 from hustings.sources.posts.method import Method
-from hustings.sources.posts.model import EstimatorState, Model
+from hustings.sources.posts.model import EstimatorState, Model, top_features
 from hustings.sources.posts.rows import Pseudonyms, hashed, is_public
 from hustings.sources.posts.terms import NAME, evidence_terms, handle_terms, kind_name
 from hustings.sources.posts.training import BestTrainingState, Labelled
@@ -32,16 +30,12 @@ from hustings_models.arrays import Floats, Ints, Tally, Users
 from hustings_models.counts import Counts
 from hustings_models.election import MIN_PEOPLE, Shares
 from hustings_models.posts import shares
-from hustings_models.posts.classifier import Classifier
 from hustings_models.posts.coordination import Floods
 from hustings_models.posts.scorer import Scorer
 from hustings_models.posts.seeds import Label, Markers
 from hustings_models.posts.self_training import Trained
 from hustings_models.posts.shares import CANDIDATES_UNLIKE, Calibration
 from hustings_models.posts.terms import Kind
-
-PART = pl.col("part")
-"""What a row of a sample is for: the `archive`, the `crowd`, finding `floods`, or its `names`."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +51,6 @@ class BestModel(Model):
     watched: pl.DataFrame | None = None
     """The profiles' terms that candidates use too. Their names never wait for a large batch, so
     alerts and flows that name only these are the same live and in a backtest."""
-    self_trained: Scorer | None = None
-    """Format 1 had its last scorer here."""
-
-    def __post_init__(self) -> None:
-        vars(self).update(scorer=self.self_trained or self.scorer, self_trained=None)
 
 
 BestResult = TrainResult[BestTrainingState, BestModel]
@@ -90,32 +79,31 @@ class Best(Method[BestTrainingState, BestModel]):
         )
 
     def sample(self, rows: pl.DataFrame, model: BestModel | None, known: Snapshot) -> pl.DataFrame:
-        def part(name: str) -> pl.DataFrame:
-            return rows.filter(name == PART) if "part" in rows.columns else rows
+        """The rows that any of the three samples has, and then the names, apart from their rows."""
+        posts = rows.drop("names").with_row_index()
+        chosen = pl.concat(part["index"] for part in self._samples(posts, known))
+        kept = posts[chosen.unique().sort()].drop("index")
+        return pl.concat([rows.clear(), kept, names.sample(rows)], how="diagonal")
 
+    def _samples(self, rows: pl.DataFrame, known: Snapshot) -> tuple[pl.DataFrame, ...]:
+        """The roster's posts, the crowd's, and those in which floods are looked for."""
         exempt = archive.among(known.roster["user"]) | archive.among(self.excluded)
-        others = ~exempt & self.before_polls
+        others = rows.drop_nulls("user").filter(~exempt, self.before_polls)
+        others = archive.latest(others, "user", crowd.MAX_DAY_POSTS_EACH)
         person = (pl.col("organisation") <= self.settings.organisation_above).fill_null(True)
         answered = pl.col("user").is_in(known.survey["user"].implode())
-        parts = {
-            "archive": super().sample(part("archive"), model, known).drop("names"),
-            "crowd": crowd.sample(part("crowd").filter(others, person | answered), answered),
-            "floods": signatures.sample(part("floods").filter(others)).drop("draw"),
-            "names": names.sample(part("names")),
-        }
-        parts["crowd"] = parts["crowd"].drop("names")
-        tagged = [table.with_columns(part=pl.lit(name)) for name, table in parts.items()]
-        return pl.concat([rows.clear(), *tagged], how="diagonal")
+        return (
+            super().sample(rows, None, known),
+            crowd.sample(others.filter(person.any().over("user") | answered), answered),
+            signatures.sample(others),
+        )
 
     def learn(
         self, last: BestResult | None, sample: pl.DataFrame, day: date, known: Snapshot
     ) -> BestResult:
         # The shards' samples are sampled again, so that their number cannot matter.
-        sample = self.sample(sample, None, known)
-        own, others, signed, spelt = (
-            sample.filter(name == PART) for name in ("archive", "crowd", "floods", "names")
-        )
-        new = Archive.of(own.drop("part", *signatures.COLUMNS))
+        own, others, signed = self._samples(sample, known)
+        new = Archive.of(own.drop(signatures.COLUMNS))
         state = replace(last.training, archive=last.training.archive + new) if last else None
         state = (state or BestTrainingState(new)).with_floods(signed, day.toordinal())
         roster = state.archive.roster(known.roster)
@@ -123,16 +111,18 @@ class Best(Method[BestTrainingState, BestModel]):
             self.campaign.party_ids, range(self.parties), default=None, return_dtype=pl.Int64
         )
         answers = known.survey.select("user", party=party).drop_nulls()
-        others = others.filter(~signatures.copies(others, state.floods)).sort("user", "time")
+        others = others.filter(~signatures.copies(others, state.floods))
         markers = self._markers(roster)
         state = replace(
             state.with_crowd(others, markers, answers, self.parties),
             archive=state.archive.keeping(state.archive.labelled(roster)),
-            names=names.joined(state.names, spelt),
+            names=names.joined(state.names, names.sample(sample)),
         )
         labelled = Labelled.of(state, roster, markers, self.parties)
-        version = last.version if last else 0
-        if (trained := labelled.train(state.classifiers)) is None:
+        version, trained = last.version if last else 0, labelled.train(state.classifiers)
+        found = diagnostics.of(self.campaign, roster, labelled, trained, state.names)
+        state = replace(state, diagnostics=found)
+        if trained is None:
             return TrainResult(state, None, version)
         model = _served(state, roster, labelled, trained)
         return TrainResult(replace(state, classifiers=trained.classifiers), model, version + 1)
@@ -182,7 +172,7 @@ class Best(Method[BestTrainingState, BestModel]):
         return replace(found, tables=daily, alerts=self._alerts(model.floods, day))
 
     def top_features(self, model: BestModel) -> pl.DataFrame:
-        return model.top_features if model.watched is None else model.watched
+        return super().top_features(model) if model.watched is None else model.watched
 
     def explain(self, model: BestModel, counts: Counts) -> pl.DataFrame:
         """Terms that have no name are summed, by their kind and the party that they point to."""
@@ -203,30 +193,10 @@ class Best(Method[BestTrainingState, BestModel]):
         )
 
     def diagnostics(self, result: BestResult) -> Diagnostics:
-        """The last training is done again, which is cheaper than storing all that it found."""
-        state, model, parties = result.training, result.model, self.campaign.party_ids
-        roster = model.roster if model else archive.NO_ROSTER
-        labelled = Labelled.of(state, roster, self._markers(roster), self.parties)
-        if model is None or (trained := labelled.train(state.classifiers)) is None:
-            return Diagnostics(notes=(labels.TOO_FEW, *labels.advice(self.campaign, labelled)[-1:]))
-        served = (state.classifiers or trained.classifiers)[1]
-        weights = {"feature": Classifier.names(parties), "weight": served.weights}
-        reposted = profiles.reposted(trained, handle_terms(roster, Kind.REPOST))
-        found = labels.tables(self.campaign, labelled, trained, state.names) | {
-            "profiles": self.profile_table(model),
-            "reposted": reposted.with_columns(self.party_id),
-            "weights": pl.DataFrame({"party": "all", **weights}),
-        }
-        held_out = trained.candidates(labelled.corpus)
-        review = validation.diagnostics(self.campaign, labelled.corpus, held_out, found)
-        seeds, scores = trained.examples.seeds, review.scores
-        if (ordinary := ~seeds.of(Label.ROSTER)).sum() >= MIN_PEOPLE:
-            agreed = assess(
-                "posts", "", trained.held_out[ordinary], seeds.parties[ordinary], parties
-            )
-            scores = scores | {"seeds": agreed.scores}
-        notes = *review.notes, *labels.advice(self.campaign, labelled)
-        return Diagnostics(review.tables, scores, notes)
+        found = result.training.diagnostics
+        if result.model is None:
+            return found
+        return replace(found, tables=found.tables | {"profiles": self.profile_table(result.model)})
 
     def forget(self, result: BestResult, users: Users) -> BestResult:
         training = result.training.without(users)
@@ -270,5 +240,5 @@ def _served(
         np.setdiff1d(np.append(told["feature"], shared), known["feature"]),
         trained.calibration,
         state.floods,
-        Model(roster, profiles.ranked(told.filter(by_candidates), known)).top_features,
+        top_features(profiles.ranked(told.filter(by_candidates), known)),
     )

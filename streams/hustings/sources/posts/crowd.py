@@ -22,9 +22,9 @@ SEED_ODDS = 4
 
 
 def sample(rows: pl.DataFrame, answered: pl.Expr) -> pl.DataFrame:
-    """Of a day's rows, or of its samples put together."""
-    latest = archive.latest(rows, "user", MAX_DAY_POSTS_EACH)
-    return latest.sort(~answered, "user", maintain_order=True).head(MAX_DAY_POSTS)
+    """Of a day's rows, or of its samples put together. It ends with a whole account."""
+    rows = rows.sort(~answered, "user", maintain_order=True)
+    return rows.filter(pl.col("user").is_in(rows["user"].head(MAX_DAY_POSTS).implode()))
 
 
 def counted(rows: pl.DataFrame) -> Counts:

@@ -25,10 +25,14 @@ class Model:
 
     @cached_property
     def top_features(self) -> pl.DataFrame:
-        ranked = self.profiles.sort("rank", "party").select("feature", "name", "party")
-        return ranked.unique("feature", keep="first", maintain_order=True)
+        return top_features(self.profiles)
 
 
 @dataclass(frozen=True)
 class EstimatorState:
     """A day's shares come from its own window, and need nothing of the days before."""
+
+
+def top_features(profiles: pl.DataFrame) -> pl.DataFrame:
+    ranked = profiles.sort("rank", "party").select("feature", "name", "party")
+    return ranked.unique("feature", keep="first", maintain_order=True)

@@ -30,8 +30,8 @@ from hustings_models.posts.tokens import UNSPACED
 COLUMNS = [f"signature_{part}" for part in range(BITS // 64)]
 MIN_WORDS, MAX_WORDS = 5, 64
 """Eight words with three dropped; and a quarter of the bits, beyond which all texts look alike."""
-MAX_ROWS, MAX_PER_ACCOUNT = 20_000, 50
-"""A day's sample is about a megabyte, and no account can fill it."""
+MAX_ROWS = 20_000
+"""A day's signatures are then about a megabyte."""
 
 
 def signatures(records: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
@@ -61,10 +61,9 @@ def sample(rows: pl.DataFrame) -> pl.DataFrame:
 
     An account is drawn by `order`, the hash of the id, of its first post: not by its pseudonym.
     """
-    signed = rows.select("user", "time", "order", *COLUMNS).filter(pl.any_horizontal(COLUMNS))
     return (
-        signed.sort("time", "order", *COLUMNS)
-        .filter(pl.int_range(pl.len()).over("user") < MAX_PER_ACCOUNT)
+        rows.filter(pl.any_horizontal(COLUMNS))
+        .sort("time", "order", *COLUMNS)
         .with_columns(draw=pl.col("order").first().over("user"))
         .sort("draw", maintain_order=True)
         .head(MAX_ROWS)
@@ -74,7 +73,7 @@ def sample(rows: pl.DataFrame) -> pl.DataFrame:
 def window(last: pl.DataFrame | None, samples: pl.DataFrame, day: int) -> pl.DataFrame:
     """Yesterday's window with the samples of the day that seals, an ordinal, and without its
     oldest day."""
-    today = sample(samples)
+    today = sample(samples.select("user", "time", "order", *COLUMNS))
     weight = 2**64 / (today["draw"][-1] + 1) if len(today) == MAX_ROWS else 1.0
     today = today.drop("draw").with_columns(weight=weight, sealed=day)
     both = today if last is None else pl.concat([last, today])

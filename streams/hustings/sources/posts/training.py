@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from hustings.engine.source import Diagnostics
 from hustings.sources.posts import archive, counting, crowd, signatures
 from hustings.sources.posts.model import TrainingState
 from hustings_models.arrays import Users
@@ -34,6 +35,8 @@ class BestTrainingState(TrainingState):
     """The last days' signatures, in which `floods` were found."""
     floods: Floods = field(default_factory=Floods.none)
     classifiers: tuple[Classifier, Classifier] | None = None
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    """Of the last training."""
 
     def with_crowd(
         self, rows: pl.DataFrame, markers: Markers, answers: pl.DataFrame, parties: int
