@@ -11,6 +11,8 @@ from hustings.campaign.section import Section
 
 class PostSettings(Section, frozen=True):
     window_days: Annotated[int, Meta(ge=1, le=7)] = 7
+    retrain_days: Annotated[int, Meta(ge=1)] = 7
+    """The default method's longest wait between trainings."""
     active_a_day: Annotated[float, Meta(gt=0)] = 10.0
     silent_a_day: Annotated[float, Meta(gt=0)] = 1.5
     polls_open: datetime | None = None

@@ -52,6 +52,10 @@ class BestModel(Model):
     """The profiles' terms that candidates use too. Their names never wait for a large batch, so
     alerts and flows that name only these are the same live and in a backtest."""
 
+    @property
+    def learnt(self) -> object:
+        return self.scorer
+
 
 BestResult = TrainResult[BestTrainingState, BestModel]
 
@@ -118,10 +122,18 @@ class Best(Method[BestTrainingState, BestModel]):
             archive=state.archive.keeping(state.archive.labelled(roster)),
             names=names.joined(state.names, names.sample(sample)),
         )
+        heard = len(own) + len(others)
+        state = replace(state, posts=state.posts + heard, new_posts=state.new_posts + heard)
+        if last and (model := last.model) and model.roster.equals(roster):
+            wait_days = 0 if day == self.campaign.end else self.settings.retrain_days
+            if state.answers.equals(last.training.answers) and not state.is_due(day, wait_days):
+                if len(state.floods.templates) or len(model.floods.templates):
+                    model = replace(model, floods=state.floods)
+                return TrainResult(state, model, last.version)
         labelled = Labelled.of(state, roster, markers, self.parties)
         version, trained = last.version if last else 0, labelled.train(state.classifiers)
         found = diagnostics.of(self.campaign, roster, labelled, trained, state.names)
-        state = replace(state, diagnostics=found)
+        state = replace(state, diagnostics=found, trained=day, new_posts=0)
         if trained is None:
             return TrainResult(state, None, version)
         model = _served(state, roster, labelled, trained)

@@ -76,7 +76,7 @@ class Method(Source[L, M, EstimatorState]):
     def scores(self, model: M, history: History) -> list[Scores]:
         removed = history.total.users[self._reasons(model, history.total) != cleaning.VOTER]
         days = (
-            self._days.get(model, [day], partial(self._day_scores, model, day))
+            self._days.get(model.learnt, [day], partial(self._day_scores, model, day))
             for day in history.days
         )
         return [scores.without(removed) for scores in days]
@@ -85,7 +85,7 @@ class Method(Source[L, M, EstimatorState]):
         days, reasons = self.settings.window_days, self._reasons(model, history.total)
         latest = _interacting(history.window(days))
         earlier = history.window(days, back=days).only(latest.users)
-        recall, score = partial(self._windows.get, model), partial(self._scores, model)
+        recall, score = partial(self._windows.get, model.learnt), partial(self._scores, model)
         current = recall(history.days[-days:], lambda: score(latest))
         last = recall(history.days[-days - 1 : -1], lambda: score(history.window(days, back=1)))
         now, yesterday, before = (

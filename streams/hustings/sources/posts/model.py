@@ -23,6 +23,11 @@ class Model:
     profiles: pl.DataFrame
     """`party, rank, feature, name, weight`: each party's most telling terms."""
 
+    @property
+    def learnt(self) -> object:
+        """Scores are remembered for as long as this part of the model is the same object."""
+        return self
+
     @cached_property
     def top_features(self) -> pl.DataFrame:
         return top_features(self.profiles)

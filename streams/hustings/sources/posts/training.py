@@ -1,6 +1,7 @@
 """What the default method learns from, and how a day's sample joins it."""
 
 from dataclasses import dataclass, field, replace
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,7 @@ from hustings_models.vocabulary import Vocabulary
 ANSWERS = pl.Schema({"user": pl.UInt64(), "party": pl.Int64()})
 MIN_POSTS = 20
 """There is no model until the labelled accounts of two parties have so many posts each."""
+GROWTH = 1.5
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,17 @@ class BestTrainingState(TrainingState):
     classifiers: tuple[Classifier, Classifier] | None = None
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
     """Of the last training."""
+    trained: date | None = None
+    """The day of the last training, unless someone whom it read has been forgotten since."""
+    posts: int = 0
+    """How many have been sampled in all, and how many of them since the last training."""
+    new_posts: int = 0
+
+    def is_due(self, day: date, longest_wait_days: int) -> bool:
+        """Training costs by the whole sample, so it waits until that has grown by a share."""
+        if self.trained is None or self.posts > GROWTH * (self.posts - self.new_posts):
+            return True
+        return self.new_posts > 0 and (day - self.trained).days >= longest_wait_days
 
     def with_crowd(
         self, rows: pl.DataFrame, markers: Markers, answers: pl.DataFrame, parties: int
@@ -63,8 +76,10 @@ class BestTrainingState(TrainingState):
         others = ~pl.col("user").is_in(pl.Series(users).implode())
         recent = None if self.recent is None else self.recent.filter(others)
         voices = self.floods.voices
+        was_read = self.crowd.has(users).any() or not self.archive.posts.select(others).to_series().all()
         return replace(
             self,
+            trained=None if was_read else self.trained,
             floods=replace(
                 self.floods,
                 voices=voices if recent is None else voices[np.isin(voices, recent["order"])],

@@ -46,6 +46,10 @@ class PaperModel(Model):
     """Those that candidates sent on `day`, which is an ordinal."""
     day: int
 
+    @property
+    def learnt(self) -> object:
+        return self.classifiers
+
 
 PaperResult = TrainResult[TrainingState, PaperModel]
 
