@@ -150,10 +150,12 @@ class History:
         days = (*self.days, counts)[-DAYS_KEPT:]
         return History(self.day + timedelta(1), self.total + counts, days)
 
-    def window(self, length: int, back: int = 0) -> Counts:
-        """The sum of `length` days, ending `back` days before the last."""
+    def window(self, length: int, back: int = 0, users: Users | None = None) -> Counts:
+        """The sum of `length` days, ending `back` days before the last, for everyone or `users`."""
         end = max(len(self.days) - back, 0)
-        return reduce(Counts.__add__, self.days[max(end - length, 0) : end], Counts.empty())
+        days = self.days[max(end - length, 0) : end]
+        chosen = days if users is None else (day.only(users) for day in days)
+        return reduce(Counts.__add__, chosen, Counts.empty())
 
     def only(self, users: Users) -> "History":
         return History(self.day, self.total.only(users), tuple(d.only(users) for d in self.days))
@@ -176,6 +178,12 @@ class Scores:
         """`users` are sorted."""
         kept = ~_found(self.users, users)
         return Scores(self.users[kept], self.regions[kept], self.confidences[kept])
+
+    def __add__(self, others: "Scores") -> "Scores":
+        """Of two sets of users that do not overlap."""
+        order = np.argsort(np.append(self.users, others.users), kind="stable")
+        parts = zip(vars(self).values(), vars(others).values(), strict=True)
+        return Scores(*(np.concatenate(pair)[order] for pair in parts))
 
 
 def sum_by(values: Floats, codes: Ints, groups: int) -> Floats:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from hustings_models.arrays import Ints, Mask, Sparse
 from hustings_models.counts import FEATURE_BITS
+from hustings_models.parts import in_parts
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Vocabulary:
 
     def select(self, matrix: Sparse) -> Sparse:
         """The known columns of a matrix of hashed counts."""
+        parts = in_parts(self._select, matrix)
+        return parts[0] if len(parts) == 1 else vstack(parts, format="csr")
+
+    def _select(self, matrix: Sparse) -> Sparse:
         columns, known = self._probe(matrix.indices)
         at = np.flatnonzero(known)
         parts = matrix.data.take(at), columns.take(at), at.searchsorted(matrix.indptr).astype("i4")

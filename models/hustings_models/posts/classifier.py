@@ -14,6 +14,7 @@ from hustings_models.posts.terms import Kind
 KIND_SCALE, ACTIVITY_SCALE, BIAS_SCALE = 0.5, 0.3, 0.2
 """All weights have one prior, so a feature's scale says how freely its weight may move. A kind's
 is its departure from the weight of all terms. Chosen on held-out candidates."""
+MAX_STEPS, SETTLED = 5, 0.002
 MAX_BALANCE = 20
 """Under each kind of label the parties weigh the same, unless one has under a twentieth of the
 mean."""
@@ -64,8 +65,18 @@ class Classifier:
         ]
 
     def learn(self, features: Floats, examples: Examples) -> "Classifier":
-        """One step of EM, from the last weights: the examples' parties, then the weights that fit
-        them, then how often each kind of label agrees."""
+        """EM, from the last weights, until the reliabilities settle."""
+        last = self
+        for _ in range(MAX_STEPS):
+            learnt = last._step(features, examples)
+            if np.abs(learnt.reliability - last.reliability).max() < SETTLED:
+                break
+            last = learnt
+        return learnt
+
+    def _step(self, features: Floats, examples: Examples) -> "Classifier":
+        """The examples' parties, then the weights that fit them, then how often each kind of label
+        agrees."""
         seeds = examples.seeds
         sizes = np.zeros((len(self.reliability), features.shape[1]))
         np.add.at(sizes, (seeds.labels, seeds.parties), examples.weights)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from hustings_models.arrays import Floats, Ints, Sparse
+from hustings_models.parts import in_parts
 from hustings_models.posts.representation import Representation
 from hustings_models.posts.terms import Counter, counter
 from hustings_models.vocabulary import Vocabulary
@@ -40,6 +41,9 @@ class Scorer:
 
     def confidences(self, counts: Sparse) -> Floats:
         """Users by parties, from hashed counts. No party is taken for likelier beforehand."""
+        return np.vstack(in_parts(self._confidences, counts))
+
+    def _confidences(self, counts: Sparse) -> Floats:
         known = self.vocabulary.select(counts)
         posts = counter(counts, Counter.POSTS)
         declared = known[:, self.markers] @ self.log_odds / np.maximum(posts, 1)[:, None]

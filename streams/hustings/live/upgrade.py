@@ -18,8 +18,7 @@ from hustings.versions import upgraded_model
 def upgrade(state: SourceState) -> None:
     """No worker may be at work meanwhile."""
     if served := state.store.get(state.name, "served", dict):
-        expiry = state.expiry(state.progress().learned, "served")
-        change = Change({"served": upgraded_model(served)}, expire_s=expiry)
+        change = Change({"served": upgraded_model(served)})
         state.store.commit(state.store.claim(state.name), change)
     for partition in range(state.partitions):
         _add_columns(state, partition)

@@ -68,7 +68,7 @@ def test_a_stored_lesson_learns_and_scores_as_before(town):
     )
 
     assert town.confidences("voter3") == pytest.approx(before)
-    town.seal(town.campaigning())
+    town.seal(town.campaigning() + voters(town))
     assert town.result.version == 2
 
 
@@ -128,10 +128,12 @@ def test_nothing_posted_after_the_polls_open_is_a_feature(town, towns):
 
 
 def test_a_move_shows_in_the_flows_with_the_terms_that_rose(town):
-    town.seal(town.campaigning() + voters(town))
+    first, second = town.campaigning() + voters(town), voters(town, red=5, blue=35)
+    leavers = [post for n in range(30) for post in town.talk(f"leaver{n}", "Red", 2)]
+    town.seal(first + leavers)
     for _ in range(6):
         town.seal([])
-    town.seal(voters(town, red=5, blue=35))
+    town.seal(second)
 
     tables = town.estimate().tables
 
@@ -174,17 +176,30 @@ def test_activity_is_a_rate_over_the_days_that_there_have_been(towns):
     assert min(first["all"], fourth["all"]) >= 45, "of 50, a few show no side"
 
 
-@pytest.mark.parametrize(("method", "expected"), [("best", [2, 3, 4]), ("paper", [2, 2, 3])])
-def test_the_default_trains_at_every_seal_and_the_paper_when_a_candidate_posts(
-    towns, method, expected
-):
-    town = towns(method)
+def test_the_paper_trains_when_a_candidate_posts(towns):
+    town = towns("paper")
     town.seal(town.campaigning())
     versions = []
     for author in ("Red0", "jo", "Red0"):
         town.seal(town.talk(author, "Red", 1))
         versions.append(town.result.version)
-    assert versions == expected
+    assert versions == [2, 2, 3]
+
+
+def test_the_default_trains_on_growth_after_a_wait_and_to_forget(towns):
+    town = towns("best", retrain_days=3)
+
+    def version_after(posts):
+        town.seal(posts)
+        return town.result.version
+
+    assert [version_after(town.campaigning()) for _ in range(2)] == [1, 2]
+    assert [version_after(town.talk("jo", "Red", 1)) for _ in range(4)] == [2, 2, 3, 3]
+    for user, version in ("stranger", 3), ("jo", 4):
+        town.result = town.source.forget(
+            town.result, town.source.pseudonyms(pl.Series([user])).to_numpy()
+        )
+        assert version_after([]) == version
 
 
 def test_remembered_scores_equal_fresh_ones(town, towns):

@@ -133,7 +133,7 @@ class Best(Method[BestTrainingState, BestModel]):
         labelled = Labelled.of(state, roster, markers, self.parties)
         version, trained = last.version if last else 0, labelled.train(state.classifiers)
         found = diagnostics.of(self.campaign, roster, labelled, trained, state.names)
-        state = replace(state, diagnostics=found, trained=day, new_posts=0)
+        state = replace(state, diagnostics=found, trained_on=day, new_posts=0)
         if trained is None:
             return TrainResult(state, None, version)
         model = _served(state, roster, labelled, trained)

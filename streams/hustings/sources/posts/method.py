@@ -83,20 +83,19 @@ class Method(Source[L, M, EstimatorState]):
 
     def tally(self, model: M, history: History, scores: Sequence[Scores]) -> Tally:
         days, reasons = self.settings.window_days, self._reasons(model, history.total)
-        latest = _interacting(history.window(days))
-        earlier = history.window(days, back=days).only(latest.users)
-        recall, score = partial(self._windows.get, model.learnt), partial(self._scores, model)
-        current = recall(history.days[-days:], lambda: score(latest))
-        last = recall(history.days[-days - 1 : -1], lambda: score(history.window(days, back=1)))
+        last, current = self._window_scores(model, history)
+        earlier = history.window(days, back=days, users=current.users)
         now, yesterday, before = (
             windows.Preferences.of(scores, self.min_confidence)
-            for scores in (current, last, score(earlier))
+            for scores in (current, last, self._scores(model, earlier))
         )
+        origin = before.party_of(now.users)
+        latest = history.window(days, users=now.users[(origin >= 0) & (origin != now.party)])
         watched = Vocabulary(self._watched(model)["feature"].to_numpy())
         rows = np.searchsorted(history.total.users, now.users)
         voter = reasons[rows] == cleaning.VOTER
         candidate = reasons[rows] == cleaning.REASONS.index("candidate")
-        rate = self._rates(history, latest)
+        rate = self._rates(history, now.users)
         active, silent = rate >= self.settings.active_a_day, rate <= self.settings.silent_a_day
         groups = windows.groups(candidate, voter, active, silent)
         return {
@@ -141,14 +140,29 @@ class Method(Source[L, M, EstimatorState]):
     def profile_table(self, model: M) -> pl.DataFrame:
         return model.profiles.select(self.party_id, "rank", term="name", weight="weight")
 
-    def _rates(self, history: History, window: Counts) -> Floats:
+    def _window_scores(self, model: M, history: History) -> tuple[Scores, Scores]:
+        """Of yesterday's window and of today's. They differ only for those who posted on the day
+        that has joined, or on the day that has left."""
+        length, recall = self.settings.window_days, partial(self._windows.get, model.learnt)
+        before = history.days[-length - 1 : -1]
+        last = recall(before, lambda: self._scores(model, history.window(length, back=1)))
+
+        def slid() -> Scores:
+            ends = *history.days[-length - 1 : -length], history.days[-1]
+            changed = np.sort(np.concatenate([day.users for day in ends]))
+            return last.without(changed) + self._scores(model, history.window(length, 0, changed))
+
+        return last, recall(history.days[-length:], slid)
+
+    def _rates(self, history: History, users: Users) -> Floats:
         """Interactions a day, over the window's days from the start, when a feed may begin."""
-        days = max((history.day - self.campaign.start).days + 1, 1)
-        if days >= self.settings.window_days:
-            return counter(window.matrix, Counter.INTERACTIONS) / self.settings.window_days
-        since, rates = history.window(days).only(window.users), np.zeros(len(window))
-        rates[since.has(window.users)] = counter(since.matrix, Counter.INTERACTIONS) / days
-        return rates
+        days = min(max((history.day - self.campaign.start).days + 1, 1), self.settings.window_days)
+        sums = np.zeros(len(users))
+        for day in history.days[-days:]:
+            interactions = counter(day.matrix, Counter.INTERACTIONS)
+            some = interactions > 0
+            sums[np.searchsorted(users, day.users[some])] += interactions[some]
+        return sums / days
 
     def _reasons(self, model: M, total: Counts) -> Ints:
         def find() -> Ints:

@@ -39,7 +39,7 @@ class BestTrainingState(TrainingState):
     classifiers: tuple[Classifier, Classifier] | None = None
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
     """Of the last training."""
-    trained: date | None = None
+    trained_on: date | None = None
     """The day of the last training, unless someone whom it read has been forgotten since."""
     posts: int = 0
     """How many have been sampled in all, and how many of them since the last training."""
@@ -47,9 +47,9 @@ class BestTrainingState(TrainingState):
 
     def is_due(self, day: date, longest_wait_days: int) -> bool:
         """Training costs by the whole sample, so it waits until that has grown by a share."""
-        if self.trained is None or self.posts > GROWTH * (self.posts - self.new_posts):
+        if self.trained_on is None or self.posts > GROWTH * (self.posts - self.new_posts):
             return True
-        return self.new_posts > 0 and (day - self.trained).days >= longest_wait_days
+        return self.new_posts > 0 and (day - self.trained_on).days >= longest_wait_days
 
     def with_crowd(
         self, rows: pl.DataFrame, markers: Markers, answers: pl.DataFrame, parties: int
@@ -76,10 +76,10 @@ class BestTrainingState(TrainingState):
         others = ~pl.col("user").is_in(pl.Series(users).implode())
         recent = None if self.recent is None else self.recent.filter(others)
         voices = self.floods.voices
-        was_read = self.crowd.has(users).any() or not self.archive.posts.select(others).to_series().all()
+        was_read = self.crowd.has(users).any() or np.isin(users, self.archive.posts["user"]).any()
         return replace(
             self,
-            trained=None if was_read else self.trained,
+            trained_on=None if was_read else self.trained_on,
             floods=replace(
                 self.floods,
                 voices=voices if recent is None else voices[np.isin(voices, recent["order"])],
