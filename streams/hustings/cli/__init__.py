@@ -1,5 +1,6 @@
 """The `hustings` command. A command imports what it needs when it runs, so that help is quick."""
 
+import ctypes
 import os
 import sys
 from importlib import import_module
@@ -9,6 +10,8 @@ from typing import Annotated
 import typer
 
 from hustings.errors import HustingsError, InputError
+
+M_ARENA_MAX = -8
 
 app = typer.Typer(
     help="Follow political preference through a campaign.",
@@ -38,9 +41,16 @@ def hustings(
     pass
 
 
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, and none can use what another has freed."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_ARENA_MAX, 1)
+
+
 def main() -> None:
     # The matrices are small, and BLAS's idle threads spin on the cores that Polars needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _share_one_heap()
     try:
         app()
     except HustingsError as error:

@@ -46,7 +46,7 @@ def revise(run: Run, key: str, proceed: Callable[[], None]) -> int | None:
     plan = Plan.of(run.campaign, run.served(key))
     if not plan.causes:
         return None
-    with closing(Spill()) as spill, closing(Producer(run.campaign, patience_s=10)) as producer:
+    with closing(Spill(0)) as spill, closing(Producer(run.campaign, patience_s=10)) as producer:
         # 2. Start from each source's checkpoint, or else from nothing.
         draft = Draft(run, key, plan, generation, spill, producer, proceed)
         try:
