@@ -1,6 +1,7 @@
 """A shard's histories in blocks of bounded size, so that a worker never holds them all."""
 
 from collections.abc import Iterator
+from threading import RLock
 
 from hustings.engine.source_state import SourceState, block_starts, history_key
 from hustings.store import Change, Lease
@@ -20,10 +21,13 @@ class HistoryBlocks:
         self._state, self._shard, self._lease = state, shard, lease
         self.starts, self._room_bytes = state.starts(shard), RESIDENT_BYTES // sharing
         self._resident: dict[int, History] = {}
+        self.lock = RLock()
+        """While a thread holds it, no block changes."""
 
     def read(self, start: int) -> History:
-        history = self._resident.get(start) or self._state.history(self._shard, start)
-        self._keep(start, history)
+        with self.lock:
+            history = self._resident.get(start) or self._state.history(self._shard, start)
+            self._keep(start, history)
         return history
 
     def part(self, start: int, counts: Counts) -> Counts:
@@ -33,11 +37,12 @@ class HistoryBlocks:
         """Commits a block, and returns the blocks that it has become."""
         end = min((later for later in self.starts if later > start), default=1 << 64)
         blocks = dict(_split(start, end, history))
-        self.starts = sorted({*self.starts, *blocks})
-        put = {history_key(first): block for first, block in blocks.items()}
-        self._state.store.commit(self._lease, Change({"starts": self.starts, **put}))
-        for first, block in blocks.items():
-            self._keep(first, block)
+        with self.lock:
+            self.starts = sorted({*self.starts, *blocks})
+            put = {history_key(first): block for first, block in blocks.items()}
+            self._state.store.commit(self._lease, Change({"starts": self.starts, **put}))
+            for first, block in blocks.items():
+                self._keep(first, block)
         return list(blocks.values())
 
     def _keep(self, start: int, history: History) -> None:

@@ -104,68 +104,80 @@ def _affected(rows: pl.DataFrame, new: pl.DataFrame) -> Users:
 
 
 class OpenDays:
-    """Keeps a shard's confidences and its sums for the open days fresh."""
+    """Keeps a shard's confidences and its sums for the open days fresh.
+
+    Confidences may be refreshed by one thread while another seals or sums.
+    """
 
     def __init__(self, shard: Shard) -> None:
-        self._shard, self._state = shard, shard.state
+        self._shard, self._state, self._blocks = shard, shard.state, shard.blocks
         self.release()
 
     def release(self) -> None:
-        """Start afresh. Before a seal, this frees the memory for it."""
-        self._rows = OpenRows(self._state, self._shard.number, self._shard.progress.folded)
-        self._stale: Users | None = None
-        """Whose confidences are outdated; None for everyone's."""
-        self._offsets: list[int] = []
-        self._summed = False
+        """Start afresh, which frees the rows' memory."""
+        with self._blocks.lock:
+            self._rows = OpenRows(self._state, self._shard.number, self._state.progress().sealed)
+            self._touched = np.empty(0, np.uint64)
+            self._outdated = list(self._blocks.starts)
+            """The blocks in which everyone is still to be scored since the last seal."""
+            self._offsets: list[int] = []
+            self._summed = False
 
-    def refresh_confidences(self, partitions: Sequence[PartitionProgress]) -> None:
-        """Of those who have new events or, after a seal, of everyone."""
-        if (model := self._catch_up(partitions)) is None:
-            return
-        blocks, users, self._stale = self._shard.blocks, self._stale, np.empty(0, np.uint64)
-        for start in blocks.starts:
-            own = None if users is None else users[block_starts(blocks.starts, users) == start]
-            if own is None or len(own):
-                self._score(model, start, own)
+    def refresh_confidences(
+        self, partitions: Sequence[PartitionProgress], max_blocks: int | None = None
+    ) -> None:
+        """Of those who have new events and, after a seal, of everyone in so many more blocks."""
+        with self._blocks.lock:
+            if (model := self._catch_up(partitions)) is None:
+                return
+            users, self._touched = self._touched, self._touched[:0]
+            whole = self._outdated[:max_blocks]
+            del self._outdated[:max_blocks]
+            starts = block_starts(self._blocks.starts, users)
+            for start in sorted({*whole, *np.unique(starts).tolist()}):
+                self._score(model, start, users[starts == start], start in whole)
 
-    def _score(self, model: Any, start: int, users: Users | None) -> None:
-        state, blocks = self._state, self._shard.blocks
-        parts = [blocks.read(start).total, *(blocks.part(start, day) for day in self._rows.days)]
-        total = reduce(Counts.__add__, parts if users is None else [p.only(users) for p in parts])
-        gone = () if users is None else users[~total.has(users)]  # all their events deleted
+    def _score(self, model: Any, start: int, touched: Users, everyone: bool) -> None:
+        history, rows = self._blocks.read(start), self._rows
+        days = rows.days[max((history.day - rows.sealed).days, 0) :]  # a seal may have folded one
+        parts = [history.total, *(self._blocks.part(start, day) for day in days)]
+        total = reduce(Counts.__add__, parts if everyone else [p.only(touched) for p in parts])
+        gone = touched[~total.has(touched)]  # all their events were deleted
         change = Change(
             fields={"confidences": self._confidences(model, total) if len(total) else {}},
             delete_fields={"confidences": list(map(str, gone))},
         )
-        state.store.commit(self._shard.lease, change)
+        self._state.store.commit(self._shard.lease, change)
 
     def refresh_sums(self, partitions: Sequence[PartitionProgress]) -> bool:
         """Recompute the open days' sums if new events have come. Returns whether it did."""
-        if (model := self._catch_up(partitions)) is None or self._summed:
+        shard, progress = self._shard, self._state.progress()
+        if not progress.learned == progress.sealed == shard.progress.sampled:
             return False
-        shard = self._shard
+        with self._blocks.lock:
+            if (model := self._catch_up(partitions)) is None or self._summed:
+                return False
+            open_days, self._summed = list(self._rows.days), True
         days: dict[date, Sums] = {}
-        for start in shard.blocks.starts if self._rows.days else ():
+        for start in shard.blocks.starts if open_days else ():
             history = shard.blocks.read(start)
-            for counts in self._rows.days:
+            for counts in open_days:
                 history = history.then(shard.blocks.part(start, counts))
                 sums = shard.sums(model, history, self._state.spec.early_alerts)
                 days[history.day] = days.get(history.day, Sums()) + sums
-        self._state.store.commit(shard.lease, Change({"open": OpenSums(self._rows.sealed, days)}))
-        self._summed = True
+        self._state.store.commit(shard.lease, Change({"open": OpenSums(progress.sealed, days)}))
         return True
 
     def _catch_up(self, partitions: Sequence[PartitionProgress]) -> Any:
-        """Returns the model to score with: None while there is none, or a seal is under way."""
-        progress, shard = self._state.progress(), self._shard.progress
-        if progress.trained is None or not progress.learned == progress.sealed == shard.sampled:
+        """Returns the model to score with, if there is one."""
+        progress = self._state.progress()
+        if progress.trained is None:
             return None
         if self._rows.sealed != progress.sealed:
             self.release()
         if (offsets := [counted.offset for counted in partitions]) != self._offsets:
             self._offsets, self._summed = offsets, False
-            touched = self._rows.read(partitions)
-            self._stale = None if self._stale is None else np.append(self._stale, touched)
+            self._touched = np.append(self._touched, self._rows.read(partitions))
         return self._state.served().model
 
     def _confidences(self, model: Any, total: Counts) -> dict[str, str]:

@@ -18,7 +18,8 @@ class ScoreCache(Generic[T]):
     def get(self, model: object, days: Sequence[Counts], score: Callable[[], T]) -> T:
         """What `score` gave when it was last called for this model and these days."""
         key, latest = tuple(map(id, days)), self._latest
-        if key not in latest or latest[key][0] is not model:
+        entry = latest.get(key)  # once, as another thread may replace it
+        if entry is None or entry[0] is not model:
             watches = [weakref.ref(day, lambda _: latest.pop(key, None)) for day in days]
-            latest[key] = model, score(), watches
-        return latest[key][1]
+            entry = latest[key] = model, score(), watches
+        return entry[1]

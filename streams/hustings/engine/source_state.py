@@ -176,9 +176,10 @@ class SourceState:
         return pl.concat(both).drop_nulls("user").unique("user", keep="first", maintain_order=True)
 
     def _cached(self, name: str, stamp: object, read: Callable[[], T]) -> T:
-        if name not in self._cache or self._cache[name][0] != stamp:
-            self._cache[name] = stamp, read()
-        return cast(T, self._cache[name][1])
+        entry = self._cache.get(name)  # once, as another thread may replace it
+        if entry is None or entry[0] != stamp:
+            entry = self._cache[name] = stamp, read()
+        return cast(T, entry[1])
 
 
 def history_key(start: int) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from threading import Lock
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -14,10 +15,11 @@ class Fenced(Exception):
 
 @dataclass
 class Lease:
-    """The right to write a slot. Every commit renews it."""
+    """The right to write a slot. Every commit renews it, so threads that share it take turns."""
 
     slot: str
     fence: str
+    turn: Lock = field(default_factory=Lock, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -169,12 +169,13 @@ class RedisStore:
                 arguments += [command, len(part), *part]
         copies = [self.key(lease.slot, name) for pair in change.copy.items() for name in pair]
         keys = [self.key(lease.slot, _FENCE), *staged, *copies, *keys]
-        arguments = [lease.fence, fence, len(staged) // 2, len(change.copy), *arguments]
-        if not self.client.eval(_COMMIT, len(keys), *keys, *arguments):
-            for key in staged[::2]:
-                self.client.unlink(key)
-            raise Fenced(lease.slot)
-        lease.fence = fence
+        with lease.turn:
+            arguments = [lease.fence, fence, len(staged) // 2, len(change.copy), *arguments]
+            if not self.client.eval(_COMMIT, len(keys), *keys, *arguments):
+                for key in staged[::2]:
+                    self.client.unlink(key)
+                raise Fenced(lease.slot)
+            lease.fence = fence
 
     def _expiries(self, change: Change) -> Iterator[Command]:
         for key in chain(change.copy.values(), change.put, change.append, change.fields):

@@ -66,13 +66,12 @@ def build(
     em.partition_for_key = lambda key: 0  # type: ignore[method-assign]  # Faust would ask Kafka
 
     async def seal_and_train() -> None:
-        held, busy = worker.assignment, True
+        held = worker.assignment
         if lost := dict(consumer.lost):
             consumer.lost.clear()
             await attempt(Assignment.diverge, lost)
-        while busy:
-            at = worker.offsets
-            busy = await attempt(Assignment.tick, consumer.caught_up(at), consumer.backlog(at))
+        at = worker.offsets
+        await attempt(Assignment.tick, consumer.caught_up(at), consumer.backlog(at))
         done = until_done and await attempt(worker.finished, consumer.caught_up(worker.offsets))
         runs = await attempt(Assignment.new_em_runs)
         for version, record in (runs or {}).items():

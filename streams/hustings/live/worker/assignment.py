@@ -1,7 +1,8 @@
 """The partitions assigned to a worker, and the path of a commit."""
 
 from collections.abc import Collection, Mapping, Sequence
-from time import monotonic
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
 from typing import Any
 
 import structlog
@@ -21,14 +22,16 @@ from hustings.sources.combined import Combiner
 from hustings.store import Change, Fenced
 
 POLLS: Place = "polls", 0
-SEALING_TURN_S = 0.5
-"""A backlog of days is sealed in turns of this length, between which events are counted."""
 
 log = structlog.get_logger()
 
 
 class Assignment:
-    """Making one claims the slots, fencing earlier owners."""
+    """Making one claims the slots, fencing earlier owners.
+
+    The caller's thread counts events and refreshes confidences. A second thread seals, trains and
+    sums the open days. It learns of the events through Redis, as another worker would.
+    """
 
     def __init__(self, run: Run, key: str, assigned: Collection[Place], producer: Producer) -> None:
         served = self.served = run.served(key)
@@ -49,6 +52,8 @@ class Assignment:
         self.coordinators = [t.coordinator for t in self.sources.values() if t.coordinator]
         combines = campaign.polls and (campaign.sources[0], 0) in assigned
         self.combiner = Combiner(list(self.states.values())) if combines else None
+        self._sealer, self._closed = ThreadPoolExecutor(1, "sealer"), Event()
+        self._sealing: Future[None] | None = None
         if run.is_busy():  # whoever it is may have fenced the slots before they were claimed
             raise Fenced("everything")
         self.require_current()
@@ -90,7 +95,7 @@ class Assignment:
         """Returns, for each fetch, whether it was committed. The others must be fetched again."""
         committed = [self._commit(fetch) for fetch in fetches]
         for tasks in self.sources.values():
-            tasks.refresh(backlog)
+            tasks.refresh_confidences(backlog)
         return committed
 
     def _commit(self, fetch: Fetch) -> bool:
@@ -119,22 +124,33 @@ class Assignment:
         partition.commit(records[-1].offset + 1, record_fingerprint(records[-1]))
         return True
 
-    def tick(self, caught_up: Collection[Place], backlog: float) -> bool:
-        """Seal, combine, refresh and send. Returns whether more sealing is waiting."""
+    def tick(self, caught_up: Collection[Place], backlog: float) -> None:
+        """Do what time alone makes due, and keep the sealing thread at work."""
         self.require_current()
         if self.polls and POLLS in caught_up:
             self.polls.watch_roster()
             self.polls.watch_survey()
-        deadline = monotonic() + SEALING_TURN_S
-        busy = True
-        while busy and monotonic() < deadline:
-            busy = sum(tasks.seal() for tasks in self.sources.values()) > 0
-        if self.combiner:
-            self.combiner.step()
         for name, tasks in self.sources.items():
             tasks.maintain([number for kind, number in caught_up if kind == name], backlog)
+        if self._sealing and self._sealing.done():
+            self._sealing.result()  # its error is raised here
+            self._sealing = None
+        self._sealing = self._sealing or self._sealer.submit(self._seal)
         self.send()
-        return busy
+
+    def _seal(self) -> None:
+        busy = True
+        while busy and not self._closed.is_set():
+            busy = sum(tasks.seal() for tasks in self.sources.values()) > 0
+            if self.combiner:
+                self.combiner.step()
+            for tasks in self.sources.values():
+                tasks.refresh_shares()
+
+    def close(self) -> None:
+        """Waits for the sealing thread to end its step."""
+        self._closed.set()
+        self._sealer.shutdown()
 
     def send(self) -> None:
         writers = [*self.coordinators, self.combiner] if not self.run.name else []
@@ -161,6 +177,8 @@ class Assignment:
         awaits = self.polls and (self.polls.awaits_roster or self.polls.awaits_survey)
         if awaits or not is_settled(self.run, self.served):
             return False
+        if self._sealing:
+            self._sealing.result()
         self.require_current()
         self.send()
         for tasks in self.sources.values():
@@ -168,7 +186,8 @@ class Assignment:
         return True
 
     def check_leases(self) -> None:
-        """Raises `Fenced` if this worker is the one that is out of date."""
+        """Raises `Fenced` if this worker is the one that is out of date. Closes it."""
+        self.close()
         self.require_current()
         for tasks in self.sources.values():
             for shard in tasks.shards:

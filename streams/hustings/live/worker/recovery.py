@@ -124,7 +124,9 @@ class Worker:
         self._resume_at = monotonic() + seconds
 
     def _release(self) -> None:
-        self.assignment, self.wanted = None, {}
+        assignment, self.assignment, self.wanted = self.assignment, None, {}
+        if assignment:
+            assignment.close()
         while self._dispatchers:
             self._dispatchers.popitem()[1].stop()
 

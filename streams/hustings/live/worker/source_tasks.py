@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from datetime import timedelta
 from time import monotonic
 
 from hustings.engine.calendar import DAY
@@ -39,7 +40,7 @@ class SourceTasks:
         self.inherited = self.outcomes()
         self._open = [OpenDays(shard) for shard in self.shards]
         self._silences = {number: IdleTimer() for number in owned}
-        self._feed_silence = IdleTimer()
+        self._feed_silence, self._silence, self._is_steady = IdleTimer(), timedelta(), False
         self._confidences, self._shares, self._alerts = Throttle(), Throttle(), Throttle()
 
     def outcomes(self) -> Counter[str]:
@@ -54,57 +55,65 @@ class SourceTasks:
         furthest = self.state.progress().sealed + DAYS_AHEAD * DAY
         return [n for n, p in self.partitions.items() if p.closed > furthest or p.progress.diverged]
 
-    def seal(self) -> bool:
-        """Take the next day as far as this worker can. Returns whether anything happened."""
-        state, closed = self.state, self.state.closed()
-        if self.coordinator:
-            self.coordinator.send_barriers(closed)
-        # A closed day can seal once the polls topic has been read up to its barrier.
-        day = state.progress().sealed + DAY
-        ready = day <= closed and state.reference().barrier(state.name, day) is not None
-        for days in self._open if ready else ():
-            days.release()
-        if ready and day == closed:  # in a backlog it would be outdated at once
-            checkpoint.save(day, self.shards, self.coordinator)
-        return seal(self.shards, self.coordinator, day if ready else day - DAY)
-
     def maintain(self, caught_up: Collection[int], backlog: float) -> None:
-        """Clear what has sealed, move idle partitions on, and refresh the open days."""
+        """Clear what has sealed, move idle partitions on, and ask for the closed days' barriers."""
         everyone, sealed = self.state.partitions_progress(), self.state.progress().sealed
-        silence = self._feed_silence([progress.offset for progress in everyone])
+        self._silence = self._feed_silence([progress.offset for progress in everyone])
         for number, partition in self.partitions.items():
             before, calendar = partition.progress, self.state.calendar
-            own_silence = self._silences[number](before.offset)
+            silences = self._silences[number](before.offset), self._silence
             if number in caught_up:
-                partition.advance(idle_watermark(calendar, before, everyone, own_silence, silence))
+                partition.advance(idle_watermark(calendar, before, everyone, *silences))
             if partition.progress.watermark != before.watermark or before.cleared < sealed:
                 partition.commit()
-        self.refresh(backlog)
-        if (coordinator := self.coordinator) and not self._run:
-            self._alerts(0.01, lambda: coordinator.observe(everyone, silence))
+        if self.coordinator:
+            self.coordinator.send_barriers(self.state.closed())
+        self.refresh_confidences(backlog)
 
-    def refresh(self, backlog: float) -> None:
-        """While there is a backlog, what is refreshed is soon outdated, and gets less time."""
-        steady = backlog < BACKLOG_RECORDS
-        self._confidences(0.5 if steady else 0.06, self._refresh_confidences)
-        self._shares(0.1 if steady else 0.03, self._refresh_shares)
+    def refresh_confidences(self, backlog: float) -> None:
+        """In a backlog they are soon outdated, so they get little time, and none during a seal."""
+        self._is_steady = backlog < BACKLOG_RECORDS
+        if self._is_steady or self.state.progress().sealed >= self.state.closed():
+            self._confidences(0.5 if self._is_steady else 0.06, lambda: self._score(1))
 
     def finish(self) -> None:
         """Leave the confidences as the last day's model gives them."""
         for partition in self.partitions.values():
             partition.commit()
-        self._refresh_confidences()
+        self._score(None)
 
-    def _refresh_confidences(self) -> None:
+    def _score(self, max_blocks: int | None) -> None:
         progress = self.state.partitions_progress()
         for days in self._open:
-            days.refresh_confidences(progress)
+            days.refresh_confidences(progress, max_blocks)
 
-    def _refresh_shares(self) -> None:
+    # The rest runs on the sealing thread.
+
+    def seal(self) -> bool:
+        """Take the next day as far as this worker can. Returns whether anything happened."""
+        state, closed = self.state, self.state.closed()
+        # A closed day can seal once the polls topic has been read up to its barrier.
+        day = state.progress().sealed + DAY
+        ready = day <= closed and state.reference().barrier(state.name, day) is not None
+        for days in self._open if ready and not self._is_steady else ():
+            days.release()
+        if ready and day == closed:  # in a backlog it would be outdated at once
+            checkpoint.save(day, self.shards, self.coordinator)
+        return seal(self.shards, self.coordinator, day if ready else day - DAY)
+
+    def refresh_shares(self) -> None:
+        """The open days' estimates, and the alerts that go by the hour."""
         progress = self.state.partitions_progress()
-        changed = [days.refresh_sums(progress) for days in self._open]
-        if self.coordinator and (any(changed) or len(self.shards) < self.state.shards):
-            self.coordinator.refresh()
+
+        def refresh() -> None:
+            changed = [days.refresh_sums(progress) for days in self._open]
+            if self.coordinator and (any(changed) or len(self.shards) < self.state.shards):
+                self.coordinator.refresh()
+
+        if self._is_steady or self.state.progress().sealed >= self.state.closed():
+            self._shares(0.1 if self._is_steady else 0.03, refresh)
+        if (coordinator := self.coordinator) and not self._run:
+            self._alerts(0.01, lambda: coordinator.observe(progress, self._silence))
 
 
 class Throttle:
