@@ -38,7 +38,7 @@ def regions(results: ResultsView) -> View:
     lead_map, gain_map = (maps.by_size(shapes, colours, s) for s in ((2, 5, 10), (1, 2, 4)))
     columns = [("name", "Region", ""), ("party", "Ahead", ""), ("second", "Second", "")]
     columns += [("points", "Lead", ".1f"), ("users", "People", ",")]
-    if results.polls_alone:
+    if all(map(results.polls_only, results.sources)):
         whom, among, columns = "The polls", "The polls", columns[:-1]
         leads, gains = (part.with_columns(people=pl.lit("polls alone")) for part in (leads, gains))
     doubt = "A {} may be within the margin of error: a region's own page has its 90% intervals."
@@ -86,7 +86,7 @@ def region(results: ResultsView) -> View:
     on_the_day, latest = (
         f"{{users}} people counted here on {day}" for day in ("that day", "the latest day")
     )
-    if results.polls_alone:
+    if all(map(results.polls_only, results.sources)):
         on_the_day = latest = "The polls"
     return View(
         "No estimate for this region from this source on this day",
@@ -150,8 +150,9 @@ def _tallies(results: ResultsView, leads: pl.DataFrame) -> pl.DataFrame:
         headline = f"{who} ahead in {most} of {len(races)} regions"
         if len(first) == 1 < len(counts):
             headline += ", and {} in {}".format(*counts[1])
+        headline = "In social posts, " * (source == "posts") + headline
         about = dateline(results, races.row(0, named=True))
-        if leads["users"].has_nulls() and not results.polls_alone:
+        if leads["users"].has_nulls() and not results.polls_only(source):
             about += POOLED
         if unknown := len(results.regions) - len(races):
             about += f" Unknown, and not called: {unknown} of {len(results.regions)} regions."
