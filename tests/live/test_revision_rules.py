@@ -45,6 +45,7 @@ def test_a_steady_trickle_is_revised_for_a_tenth_of_the_time():
         if schedule.is_due([now], False, now):
             schedule.revised(now, now := now + 20)
             busy += 20
+            assert not schedule.is_due([], False, now), "the workers resume a moment after a swap"
     assert 0.08 < busy / now < 0.11
 
 

@@ -19,25 +19,27 @@ class Schedule:
         self.waiting_since: float | None = None
         self._causes: object = None
         self._changed_at = self._rest_until = -inf
+        self._took_s = 0.0
         self._ended: list[float] = []
 
     def is_due(self, causes: object, is_behind: bool, now: float) -> bool:
         if causes != self._causes:
             self._causes, self._changed_at = causes, now
         if not causes:
-            self.waiting_since, self._rest_until = None, -inf
+            self.waiting_since = None
             return False
         if self.waiting_since is None:
             self.waiting_since = now
         waited, quiet = now - self.waiting_since, now - self._changed_at
         if is_behind and waited < LONGEST_YIELD_S:
             return False
-        if now < self._rest_until:
-            return quiet >= LONGEST_GATHERING_S
-        recent = sum(now - ended < RECENT_S for ended in self._ended)
-        return quiet >= QUIET_S * (1 + recent) or waited >= LONGEST_GATHERING_S
+        quiet_s = QUIET_S * (1 + sum(now - ended < RECENT_S for ended in self._ended))
+        if now < self._rest_until:  # only causes that have stopped coming cut the rest short
+            return quiet >= min(max(quiet_s, self._took_s), LONGEST_GATHERING_S)
+        return quiet >= quiet_s or waited >= LONGEST_GATHERING_S
 
     def revised(self, started: float, now: float) -> None:
         self.waiting_since, self._causes = None, None
-        self._rest_until = now + REST_FACTOR * (now - started)
+        self._took_s = now - started
+        self._rest_until = now + REST_FACTOR * self._took_s
         self._ended = [*(ended for ended in self._ended if now - ended < RECENT_S), now]
