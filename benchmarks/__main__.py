@@ -9,6 +9,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 LONG = {"chaos", "revisions", "scale"}
+IN_SPEED = {"backtest", "live"}
 
 
 def hardware() -> str:
@@ -26,7 +27,7 @@ def run_all() -> int:
     known = [file.stem for file in files if "\ndef main(" in file.read_text(encoding="utf-8")]
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
-    names = parser.parse_args().names or [name for name in known if name not in LONG]
+    names = parser.parse_args().names or [name for name in known if name not in LONG | IN_SPEED]
     if unknown := [name for name in names if name not in known]:
         parser.error(f"there is no benchmark {unknown[0]}; there are {', '.join(known)}")
     print(f"Hardware: {hardware()}")

@@ -42,6 +42,7 @@ from hustings_models.hashing import feature
 DAYS = 14
 PER_DAY: dict[SourceName, int] = {"visits": 15, "posts": 1}
 """Events per user. The browsing paper's panel made about 15 visits a day each."""
+EVENTS: dict[SourceName, int] = {"visits": 2_000_000, "posts": 300_000}
 QUIX = "quixstreams==3.28.1"
 CHECKED_ONE_IN = 20
 """The counts of one user in so many are checked."""
@@ -53,6 +54,14 @@ class Pace:
     """Until the first events were in Redis."""
     rate: float
     peak_mb: float
+
+
+@dataclass(frozen=True)
+class Findings:
+    times_quix: float
+    times_faust: float
+    publish_times_worker: float
+    sealing_delay_s: float
 
 
 @dataclass(frozen=True)
@@ -161,7 +170,10 @@ def check_peer(redis: Redis, prefix: str, sent: Topic) -> None:
         raise SystemExit(f"A peer counted {sent.name} wrongly")
 
 
-def race(folder: Path, source: SourceName, rounds: int, seconds: float) -> dict[str, list[Pace]]:
+def race(
+    folder: Path, source: SourceName, rounds: int, seconds: float
+) -> tuple[dict[str, list[Pace]], float]:
+    """With the rate of `publish`."""
     peers = {
         "Quix Streams": ([quix_python(), *peer("quix_job")[1:]], True),
         "Stock Faust, River for each event": (peer("faust_job"), True),
@@ -180,14 +192,14 @@ def race(folder: Path, source: SourceName, rounds: int, seconds: float) -> dict[
             paces["Hustings"].append(time_hustings(folder, source, sent, servers.redis))
             for name, (command, counts) in peers.items():
                 paces[name].append(time_peer(command, counts, sent, servers.redis, seconds))
-    return paces
+    return paces, sent.length / publishing.wall_s
 
 
-def report(source: SourceName, events: int, rounds: int, seconds: float) -> None:
+def report(source: SourceName, events: int, rounds: int, seconds: float) -> Findings:
     users = events // (DAYS * PER_DAY[source])
     per_day = {f"{source}_per_day": PER_DAY[source]}
     folder = simulated(only=source, users=users, days=DAYS, sites=50_000, **per_day)
-    paces = race(folder, source, rounds, seconds)
+    paces, publish_rate = race(folder, source, rounds, seconds)
     ours = [pace.rate for pace in paces["Hustings"]]
     print(f"About {events:,} {source} by {users:,} users over {DAYS} days, {rounds} rounds:\n")
     print_table(
@@ -211,12 +223,17 @@ def report(source: SourceName, events: int, rounds: int, seconds: float) -> None
         [f"Event to confidence at {half:,.0f} a second", "Probes", "Median s", "99th percentile s"],
         rows,
     )
+    quix, faust = (
+        median(own / pace.rate for own, pace in zip(ours, paces[name], strict=True))
+        for name in list(paces)[1:3]
+    )
+    return Findings(quix, faust, publish_rate / median(ours), float(np.percentile(waits, 99)))
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--visits", type=int, default=2_000_000, help="0 leaves them out")
-    parser.add_argument("--posts", type=int, default=300_000, help="0 leaves them out")
+    for source, events in EVENTS.items():
+        parser.add_argument(f"--{source}", type=int, default=events, help="0 leaves them out")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=4, help="for which each peer is timed")
     asked = parser.parse_args()

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 from time import perf_counter, sleep
 
@@ -22,7 +22,7 @@ from hustings.live.status import status
 from hustings.sources import event_type
 
 PATIENCE_S = 1200
-LATE_BY = 2 * DAY
+LATE_BY, TIME = 2 * DAY, pl.col("time")
 
 
 def slices(folder: Path, campaign: Campaign) -> Iterator[pl.DataFrame]:
@@ -79,37 +79,48 @@ def late_files(folder: Path) -> Iterator[list]:
             yield [f"A late file for {name}", len(records), *took]
 
 
-def trickle(folder: Path) -> Iterator[list]:
-    """One visit in a hundred comes two days late."""
+def trickle(folder: Path, feed_s: float) -> Iterator[list]:
+    """The campaign is sent at an even pace, and one visit in a hundred comes two days late."""
     campaign = load_campaign(folder)
     yesterday, is_held = campaign.end - DAY, pl.int_range(pl.len()) % 100 == 0
+    days = campaign.end - campaign.start + DAY
 
     def delayed() -> Iterator[pl.DataFrame]:
-        held = []
+        held, began = [], perf_counter()
         for records in slices(folder, campaign):
-            waiting = pl.concat([*held, records.filter(is_held)])
-            is_due = pl.col("time") < records[0, "time"] - LATE_BY
+            now = records[0, "time"]
+            due_s = (now - Calendar.of(campaign).end(campaign.start - DAY)) / days * feed_s
+            sleep(max(began + due_s - perf_counter(), 0))
+            waiting, is_due = pl.concat([*held, records.filter(is_held)]), TIME.lt(now - LATE_BY)
             held = [waiting.filter(~is_due)]
             yield pl.concat([waiting.filter(is_due), records.filter(~is_held)])
         yield from held
 
-    publish(campaign, delayed(), yesterday)
     with Process(hustings("worker", folder)) as worker:
         state_of(worker, campaign, "visits")
-        took = until(worker, campaign, yesterday)
-        found = status(campaign)
-        yield ["Count and seal, with 1% late", found["received"], *took]
-        yield ["Work that 1% in", found["late"], *until(worker, campaign, yesterday, 1)]
+        began = perf_counter()
+        publish(campaign, delayed(), yesterday)
+        fed_s, done = perf_counter() - began, worker.logged("revised")
+        revising_s = sum(entry["seconds"] for entry in done)
+        if len(begun := worker.logged("revising")) > len(done):
+            since = datetime.fromisoformat(begun[-1]["timestamp"])
+            revising_s += (datetime.now(UTC) - since).total_seconds()
+        figures = status(campaign)["received"], fed_s, worker.cpu_s(), worker.peak_mb()
+        yield [f"A feed with 1% late: revising for {revising_s / fed_s:.0%} of the time", *figures]
+        late = status(campaign)["late"]
+        yield ["Work the rest in", late, *until(worker, campaign, yesterday, len(done) + 1)]
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=float, default=0.1, help="of 100 million visits")
-    folder, rows = panel(parser.parse_args().size), []
-    for trial in (late_files, trickle):
+    parser.add_argument("--feed-seconds", type=float, default=400, help="of the steady feed")
+    asked = parser.parse_args()
+    folder, rows = panel(asked.size), []
+    for trial in (late_files(folder), trickle(folder, asked.feed_seconds)):
         with rig():
             run(hustings("publish", folder))
-            rows += [[name, *(f"{n:,.0f}" for n in figures)] for name, *figures in trial(folder)]
+            rows += [[name, *(f"{n:,.0f}" for n in figures)] for name, *figures in trial]
     print_table(["Step", "Visits", "Seconds", "CPU seconds", "Peak MB so far"], rows)
 
 

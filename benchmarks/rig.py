@@ -1,6 +1,7 @@
 """A Kafka and a Redis for one benchmark, which vanish with it, and the processes that use them."""
 
 import asyncio
+import json
 import os
 import re
 import signal
@@ -94,6 +95,12 @@ class Process:
                 raise SystemExit(f"{self._child.args!r} ended or stalled:\n{self._log.read()}")
             time.sleep(POLL_S)
         return time.perf_counter() - self.began
+
+    def logged(self, event: str) -> list[dict[str, Any]]:
+        """A worker's log entries of one kind."""
+        size = os.fstat(self._log.fileno()).st_size
+        lines = os.pread(self._log.fileno(), size, 0).splitlines()
+        return [json.loads(line) for line in lines if f'"event": "{event}"'.encode() in line]
 
     def cpu_s(self) -> float:
         user, system = Path(f"/proc/{self._child.pid}/stat").read_text().split()[13:15]

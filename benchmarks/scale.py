@@ -1,9 +1,12 @@
 """The browsing paper's full size, a million posting users, and how time grows with the input."""
 
 import json
+import shutil
 from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -51,22 +54,24 @@ def users_in(folder: Path) -> int:
         return sum(1 for _ in truth) - 1
 
 
-def tenfold(source: str, tenth: Path, whole: Path) -> None:
+def tenfold(source: str, tenth: Path, whole: Path) -> float:
     (small, first), (large, second) = backtest(source, tenth), backtest(source, whole)
     print_table(HEADER, [first, second])
     print(f"Ten times the users took {large.wall_s / small.wall_s:.1f} times as long.\n")
+    return large.wall_s / small.wall_s
 
 
 def visits(size: float) -> None:
     tenfold("visits", panel(size / 10), panel(size))
 
 
-def posts(size: float) -> None:
-    tenfold("posts", crowd(size / 10), crowd(size))
+def posts(size: float) -> float:
+    return tenfold("posts", crowd(size / 10), crowd(size))
 
 
-def live(size: float) -> None:
-    """The worker runs beside the publisher, and is killed and restarted near the end."""
+def live(size: float) -> float:
+    """The worker runs beside the publisher, and is killed and restarted near the end. Returns its
+    peak in MB."""
     # Imported late, or their memory would count in the backtests' peaks.
     from benchmarks.rig import Process, publish, received, rig, state_of
     from hustings.inputs import load_campaign
@@ -103,6 +108,33 @@ def live(size: float) -> None:
         "Seconds from a restart after `kill -9` to processing": restart_s,
     }
     print_table(["One live worker", ""], [[name, f"{n:,.0f}"] for name, n in figures.items()])
+    return worker_mb
+
+
+def workers(size: float) -> None:
+    """Each worker's CPU seconds for one backlog, sealing included, with a shard a partition."""
+    from benchmarks.rig import Process, publish, rig, state_of
+    from hustings.inputs import load_campaign
+
+    rows = []
+    for count in (2, 4):
+        with rig(), TemporaryDirectory() as scratch, ExitStack() as stack:
+            folder = shutil.copytree(panel(size / 10), Path(scratch, "campaign"))
+            file = folder / "campaign.toml"
+            file.write_text(f"partitions_per_shard = 1\n{file.read_text()}")
+            run(hustings("publish", folder))
+            crew = [stack.enter_context(Process(hustings("worker", folder))) for _ in range(count)]
+            campaign = load_campaign(folder)
+            state = state_of(crew[0], campaign, "visits")
+            for worker in crew:
+                worker.until(partial(worker.logged, "working"))
+            idle_s = [worker.cpu_s() for worker in crew]
+            visits = publish(folder, "visits")
+            crew[0].until(lambda s=state, end=campaign.end: s.progress().sealed == end, 7200)
+            spent = sorted(w.cpu_s() - before for w, before in zip(crew, idle_s, strict=True))
+        shares = ", ".join(f"{seconds / sum(spent):.0%}" for seconds in spent)
+        rows.append([count, f"{visits:,}", f"{sum(spent):.0f}", shares])
+    print_table(["Workers", "Visits", "CPU seconds in all", "Each one's share"], rows)
 
 
 def inputs(size: float) -> None:
@@ -111,12 +143,12 @@ def inputs(size: float) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (inputs, visits, posts, live)}
+    parts = {part.__name__: part for part in (inputs, visits, posts, live, workers)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, help="all, if left out")
     parser.add_argument("--size", type=float, default=1, help="as a share of the full size")
     asked = parser.parse_args()
-    for part in [parts[asked.part]] if asked.part else [visits, posts, live]:
+    for part in [parts[asked.part]] if asked.part else [visits, posts, live, workers]:
         part(asked.size)
 
 
