@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 from contextlib import closing
 from datetime import timedelta
 from urllib.request import urlopen
@@ -15,11 +16,19 @@ from benchmarks.verifier import verify
 from hustings.engine.calendar import Calendar
 from hustings.inputs import load_campaign
 from hustings.live.kafka import topics
+from hustings.live.revision.draft import revise
 from hustings.live.revision.plan import Plan
 from hustings.live.run import Run
+from hustings.results.estimates import estimates
 from services import Kafka, free_port
 
 DAY = timedelta(1)
+WITHOUT_REVISIONS = """
+from hustings.cli import main
+from hustings.live.revision.schedule import Schedule
+Schedule.is_due = lambda *_: False
+main()
+"""
 
 
 def table(results, name):
@@ -88,6 +97,38 @@ def test_one_worker_works_in_a_forgotten_file_new_partitions_polls_and_a_party(b
     assert confidences and all(b"Newcomer" in value for value in confidences.values())
     gauge = f'hustings_revision{{campaign="{campaign.name}",source="visits"}} {revision}.0'
     live.until(lambda: gauge in urlopen(f"http://127.0.0.1:{port}/metrics").read().decode(), gauge)
+
+
+def test_during_a_revision_readers_see_the_old_days_and_open_days_move(begin, monkeypatch):
+    """The test revises in place of the worker, and looks on between the draft's steps."""
+    live = begin(days=3)
+    campaign, key, visits = live.campaign, os.environ["HUSTINGS_KEY"], live.visits()
+    day, calendar = campaign.end - DAY, Calendar.of(campaign)
+    early = visits.filter(pl.col("time") < calendar.end(day))
+    monkeypatch.setattr("benchmarks.crew.HUSTINGS", [sys.executable, "-c", WITHOUT_REVISIONS])
+    live.publish(live.file(early[::2]), "--through", day)
+    live.start()
+    live.until_sealed(day)
+    live.publish(live.file(early[1::2]), "--through", day)
+    live.until(lambda: live.status()["late"] == len(early[1::2]), "the late visits")
+
+    def sealed():
+        return estimates(campaign, "visits", live.state().sealed())
+
+    def is_scored(state):
+        return str(state.pseudonyms.one("new")) in state.store.fields("visits.s0", "confidences")
+
+    before, seen = sealed(), []
+
+    def look():
+        if not seen:
+            live.publish(live.file(visits.tail(1).with_columns(user=pl.lit("new"))))
+            live.until(lambda: is_scored(live.state()), "the newcomer's confidences")
+        seen.append(sealed())
+
+    assert revise(Run(campaign), key, look) == 1
+    assert len(seen) > 10 and all(days.equals(before) for days in seen)
+    assert not sealed().equals(before) and is_scored(live.state())
 
 
 def test_yesterday_is_revised_from_the_checkpoint_even_if_older_records_are_gone(begin, services):
