@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
+from hustings_models.shifts.detector import Detector
+from hustings_models.shifts.trial import Shift
+from hustings_models.shifts.window import Window
 from river.drift import ADWIN, PageHinkley
 from scipy.stats import binomtest
 from threadpoolctl import threadpool_limits
@@ -17,9 +20,6 @@ from threadpoolctl import threadpool_limits
 from hustings_models.arrays import Floats
 from hustings_models.counts import DAYS_KEPT
 from hustings_models.shifts import detector
-from hustings_models.shifts.detector import Detector
-from hustings_models.shifts.trial import Shift
-from hustings_models.shifts.window import Window
 
 DAYS, USERS, REGIONS = 56, 20_000, 10
 START = date(2026, 4, 6)

@@ -2,11 +2,11 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
+from hustings_models.shifts.window import Window
 from scipy.special import softmax
 
 from hustings_models.counts import DAYS_KEPT, Scores
 from hustings_models.shifts import detector
-from hustings_models.shifts.window import Window
 
 
 class Crowd:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from hustings_models.shifts.level import Moments
 
 from hustings_models.counts import NO_REGION
-from hustings_models.shifts.level import Moments
 from hustings_models.shifts.volume import flow
 
 

@@ -4,13 +4,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from hustings_models.polls.blend import WEIGHTS, Blend, weights
 
 from hustings.campaign import Campaign, Party
 from hustings.engine.source import Snapshot
 from hustings.sources.combined import combine
 from hustings.sources.polls import number
 from hustings_models.election import Polls, Shares
-from hustings_models.polls.blend import WEIGHTS, Blend, weights
 
 START, DAYS = date(2026, 1, 1), np.arange(70)
 CAMPAIGN = Campaign("c", START, START + timedelta(69), (Party("a"), Party("b")), polls=Path("p"))

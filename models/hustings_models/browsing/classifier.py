@@ -28,8 +28,6 @@ class Classifier:
     logistic: Logistic
     thresholds: Floats
     """Regions, and then those without one, by parties. The margin furthest above its own wins."""
-    usual_length: float | None = None
-    """What vectors are divided by. Without it, each is divided by its own length."""
     saturating: bool = False
     """Whether counts are read as in BM25, or by their logarithm."""
 
@@ -40,7 +38,7 @@ class Classifier:
         vectors = self.vectors(counts)
         length = lengths(vectors)[:, None]
         sums = vectors @ self.logistic.weights + length * self.logistic.intercepts
-        return np.asarray(sums / (self.usual_length or np.maximum(length, TINY)))
+        return np.asarray(sums / np.maximum(length, TINY))
 
     def scores(self, counts: Counts) -> Scores:
         confidences = softmax(self.margins(counts) - self.thresholds[counts.regions])

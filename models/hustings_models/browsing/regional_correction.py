@@ -3,7 +3,7 @@
 This matters most where a region has many panelists and few polls, or none.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -18,25 +18,29 @@ from hustings_models.polls.shares import TINY, normalised, population_weights
 QUIRKS = np.array([0.0, 0.01, 0.02, 0.04, 0.08, 0.16])
 """How far a region's panel may mislead beyond chance, through local tastes or recruitment."""
 MIN_REGIONS = 4
+SUMS = "panelists", "weight", "weight squared", "confidence", "confidence squared"
+
+
+@dataclass(frozen=True)
+class Panel:
+    sums: Tally
+    priors: Floats
+    """The polls that the confidences started from."""
 
 
 def tally(everyone: Scores, weights: Floats, rows: int) -> Tally:
     weighted = weights[:, None] * everyone.confidences
-    columns = {
-        "panelists": np.ones(len(weights)),
-        "weight": weights,
-        "weight squared": weights**2,
-        "confidence": weighted,
-        "confidence squared": weighted * everyone.confidences,
+    columns = np.ones(len(weights)), weights, weights**2, weighted, weighted * everyone.confidences
+    return {
+        name: with_nation(values, everyone.regions, rows)
+        for name, values in zip(SUMS, columns, strict=True)
     }
-    return {name: with_nation(values, everyone.regions, rows) for name, values in columns.items()}
 
 
-def corrected(
-    now: Opinion, priors: Floats, lag: Floats, sums: Tally, election: Election
-) -> Opinion:
-    """`priors` are the polls that the confidences started from. The confidences come from whole
-    histories, and `lag` is how far opinion stands today from its mean over those."""
+def corrected(now: Opinion, panel: Panel, lag: Floats, election: Election) -> Opinion:
+    """The confidences come from whole histories, and `lag` is how far opinion stands today from
+    its mean over those."""
+    sums, priors = panel.sums, panel.priors
     seen: Mask = sums["panelists"][:-1] >= MIN_PEOPLE
     if seen.sum() < MIN_REGIONS:
         return now

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hustings_models.arrays import Floats, Ints, Tally, Users
-from hustings_models.counts import DAYS_KEPT, Scores, sum_by
+from hustings_models.counts import DAYS_KEPT, Counts, sum_by
 
 LAGS = DAYS_KEPT - 1
 
@@ -26,10 +26,10 @@ def meet(today: Users, other: Users) -> tuple[Ints, Ints]:
     return here, there[here]
 
 
-def tally(scores: Sequence[Scores], rows: int) -> Tally:
-    today = scores[-1]
+def tally(days: Sequence[Counts], rows: int) -> Tally:
+    today = days[-1]
     both, sizes = np.zeros(LAGS), np.zeros(LAGS)
-    for lag, other in enumerate(reversed(scores[:-1])):
+    for lag, other in enumerate(reversed(days[:-1])):
         both[lag], sizes[lag] = len(meet(today.users, other.users)[0]), len(other.users)
     users = with_nation(np.ones(len(today.users)), today.regions, rows)
     return {"users": users, "both": both, "earlier users": sizes}

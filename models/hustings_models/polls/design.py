@@ -7,7 +7,7 @@ A walk is its first level and its increments between knots. Knots are a day apar
 past and further apart before, so the size of the model hardly grows with the campaign.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
@@ -61,10 +61,6 @@ class Layout:
 
     def polls(self, region: Ints, age: Floats, house: Ints) -> Design:
         return self._rows(region, age, house, 1)
-
-    def change(self, region: Ints, earlier: Floats, later: Floats) -> Design:
-        before, after = self.opinion(region, earlier), self.opinion(region, later)
-        return replace(after, common=after.common - before.common, local=after.local - before.local)
 
     def parts(self, has_previous: Mask, polled: bool) -> Ints:
         """Each effect's variance component, for a party that has a last result in these regions."""

@@ -41,7 +41,7 @@ MIN_SCALE = 0.7
 
 @dataclass(frozen=True)
 class Problem:
-    """The rows are the polls, and then any observations of change."""
+    """The rows are the polls."""
 
     design: Design
     shares: Floats
@@ -57,8 +57,6 @@ class Problem:
     importance: Floats
     """The part of its precision that each poll is granted."""
     sources: Ints
-    changes: Floats
-    change_noise: Floats
     parts: Ints
     """Effects by parties: the variance component."""
     multiples: Floats
@@ -126,14 +124,14 @@ class Fit:
     @cached_property
     def expected(self) -> Floats:
         """The angles that the fit gives for each poll."""
-        return (self.problem.design @ self.mean)[: len(self.weights)] + self.problem.offsets
+        return self.problem.design @ self.mean + self.problem.offsets
 
     def _solve(self) -> Iterator[tuple[list[int], Posterior]]:
         problem = self.problem
         precision = self.weights * problem.importance / (self.scale * problem.noise)
-        observed = np.vstack([self.angles - problem.offsets, problem.changes])
+        observed = self.angles - problem.offsets
         for parties in problem.groups:
-            rows = np.append(precision * problem.listed[:, parties[0]], 1 / problem.change_noise)
+            rows = precision * problem.listed[:, parties[0]]
             prior = self.prior[:, parties[0]]
             yield parties, solve(problem.design, prior, rows, observed[:, parties])
 
@@ -222,5 +220,5 @@ def _is_step(fit: Fit, step: int) -> bool:
 
 def _seen(fit: Fit, step: int) -> bool:
     """Do enough pollsters' polls, outliers aside, come after this increment?"""
-    after = fit.problem.design.column(step)[: len(fit.weights)] > 0.5
+    after = fit.problem.design.column(step) > 0.5
     return confirmed(fit.problem.sources[after & (fit.weights > 0)], fit.problem.sources)

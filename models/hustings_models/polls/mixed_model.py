@@ -56,12 +56,6 @@ class Design:
         size = self.common.shape[1] + self.houses + self.by_region.shape[1]
         return self @ np.eye(1, size, effect).ravel()
 
-    def then(self, other: "Design") -> "Design":
-        """These rows, and those of another design with the same effects."""
-        common, local = np.vstack([self.common, other.common]), np.vstack([self.local, other.local])
-        house, region = np.append(self.house, other.house), np.append(self.region, other.region)
-        return Design(common, house, self.houses, local, region, self.regions)
-
 
 @dataclass(frozen=True)
 class Posterior:

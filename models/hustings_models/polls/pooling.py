@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hustings_models.arrays import Floats, Ints, Mask
+from hustings_models.arrays import Ints, Mask
 from hustings_models.election import Election, Polls
 from hustings_models.polls import houses, observations, previous
 from hustings_models.polls.design import Layout, Part
@@ -25,24 +25,10 @@ from hustings_models.polls.houses import Houses
 from hustings_models.polls.nation import today
 from hustings_models.polls.opinion import Opinion
 from hustings_models.polls.settings import Settings, usual_settings
-from hustings_models.polls.shares import TINY, ballots, from_angle, to_angle
+from hustings_models.polls.shares import TINY, ballots, from_angle
 
 OTHERS_DAYS = 14
 """A poll's weight in the share of other parties falls by a factor of e in this time."""
-
-
-@dataclass(frozen=True)
-class Changes:
-    """Observations of how opinion moved between two days, whatever its level."""
-
-    regions: Ints
-    starts: Ints
-    ends: Ints
-    before: Floats
-    after: Floats
-    """Observations by parties: the shares on the two days."""
-    variances: Floats
-    """Of the change, for a party at one half."""
 
 
 @dataclass(frozen=True)
@@ -53,42 +39,33 @@ class Pooled:
     """The polls that were left out for lying too far from the others."""
 
 
-def pool(
-    polls: Polls,
-    election: Election,
-    day: int,
-    settings: Settings | None = None,
-    changes: Changes | None = None,
-) -> Pooled:
+def pool(polls: Polls, election: Election, day: int, settings: Settings | None = None) -> Pooled:
     """Opinion on the day, from at least one usable poll."""
     settings = settings or usual_settings(election.parties)
-    found = _pool(polls, election, day, settings, changes)
+    found = _pool(polls, election, day, settings)
     kept = ~found.outliers
     if polls.ends[kept].max() == polls.ends.max():
         return found
     # Trends and house effects are dated from the newest poll, which must not be an outlier.
-    again, outliers = _pool(observations.only(polls, kept), election, day, settings, changes), ~kept
+    again, outliers = _pool(observations.only(polls, kept), election, day, settings), ~kept
     outliers[kept] = again.outliers
     return replace(again, outliers=outliers)
 
 
-def _pool(
-    polls: Polls, election: Election, day: int, settings: Settings, changes: Changes | None
-) -> Pooled:
+def _pool(polls: Polls, election: Election, day: int, settings: Settings) -> Pooled:
     has_result = ~np.isnan(previous.leans(election)[:-1])
     running = observations.running(
         polls, ballots(election)[polls.regions], np.array(has_result.any(0))
     )
     unknown = np.append(~has_result.any(1), False)
     unknown[polls.regions] = False
-    race, polls, changes = _among(running, election, polls, changes)
+    race, polls = _among(running, election, polls)
 
     pollsters, house = houses.assign(polls)
-    days = [observations.midpoints(polls), polls.ends]
-    ages = day - np.concatenate([*days, changes.starts, changes.ends] if changes else days)
+    ages = day - np.append(observations.midpoints(polls), polls.ends)
     axis, spans = previous.main_axis(race), np.array(settings.trend_days)
     layout = Layout(ages.min(), max(ages.max(), 1), len(pollsters), axis, spans, settings.trend)
-    fitted = fit(_problem(polls, race, day, settings, changes, layout, house), settings)
+    fitted = fit(_problem(polls, race, day, settings, layout, house), settings)
 
     # Regions without populations may be any few that happen to be polled.
     whole = np.isfinite(race.populations).any() or (polls.regions >= 0).all()
@@ -109,39 +86,18 @@ def _pool(
     )
 
 
-def _among(
-    parties: Mask, election: Election, polls: Polls, changes: Changes | None
-) -> tuple[Election, Polls, Changes | None]:
+def _among(parties: Mask, election: Election, polls: Polls) -> tuple[Election, Polls]:
     last = None if election.previous is None else election.previous[:, parties]
-    if changes:
-        changes = replace(
-            changes, before=changes.before[:, parties], after=changes.after[:, parties]
-        )
-    return (
-        replace(election, stands=election.stands[:, parties], previous=last),
-        replace(polls, shares=polls.shares[:, parties]),
-        changes,
-    )
+    race = replace(election, stands=election.stands[:, parties], previous=last)
+    return race, replace(polls, shares=polls.shares[:, parties])
 
 
 def _problem(
-    polls: Polls,
-    election: Election,
-    day: int,
-    settings: Settings,
-    changes: Changes | None,
-    layout: Layout,
-    house: Ints,
+    polls: Polls, election: Election, day: int, settings: Settings, layout: Layout, house: Ints
 ) -> Problem:
     asked, has_result = ballots(election)[polls.regions], ~np.isnan(previous.leans(election)[:-1])
     listed = asked & ~np.isnan(polls.shares)
     design = layout.polls(polls.regions, day - (polls.starts + polls.ends) / 2, house)
-    moves: Floats = np.empty((0, election.parties))
-    move_noise: Floats = np.empty(0)
-    if changes:
-        ages = (1.0 * (day - days) for days in (changes.starts, changes.ends))
-        design = design.then(layout.change(changes.regions, *ages))
-        moves, move_noise = to_angle(changes.after) - to_angle(changes.before), changes.variances
     return Problem(
         design,
         np.where(listed, polls.shares, np.nan),
@@ -151,8 +107,6 @@ def _problem(
         observations.variances(polls, settings) + (house < 0) * settings.house**2,
         observations.novelty(polls) * observations.credibility(polls),
         observations.sources(polls),
-        moves,
-        move_noise,
         np.column_stack(list(map(layout.parts, has_result.T, np.array(listed.any(0))))),
         layout.multiples,
         layout.increments,

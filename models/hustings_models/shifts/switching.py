@@ -1,133 +1,115 @@
-"""The switching test: do more people than usual plainly back one party before and another after?
+"""Each person's likelihood of having switched party, as sums that add over shards.
 
-News moves everyone a little. A change of mind moves a few people all the way, and so multiplies
-the small number who contradict their own past with conviction.
+A person's other days give the chance p(a) that they were with party a, and a block of days gives
+the likelihood L(b) of each party b. If a fraction f of a's people went to b as the block began,
+the likelihood of the block grows by the factor 1 + f r, where
+
+    r = p(a) (L(b) - L(a)) / (the sum of p L over the parties).
+
+News moves everybody a little, and gives small r. A change of mind gives a few people a large r.
+A histogram of r is all that it takes to fit f. It is made for the last 1 to 7 days and, as a
+placebo, for as many days before them.
 """
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import gammaln
 
 from hustings_models.arrays import Floats, Tally
-from hustings_models.shifts import defection, likeness
-from hustings_models.shifts.sides import Sides
-from hustings_models.shifts.window import LAGS
+from hustings_models.counts import DAYS_KEPT, Scores, sum_by
+from hustings_models.polls.shares import softmax
 
-GRADES, GRADES_PER_DOUBLING, WEAKEST = 32, 3, 2.0**-6
-"""Conviction, in log odds, is counted in grades of equal ratio."""
-SUREST = np.array([0.5, 0.25, 0.1, 0.03])
-"""Switching is counted among each of these surest parts of the people."""
-DAYS_REMEMBERED = 30
-MIN_DAYS_REMEMBERED = 3
-SPIKES = np.array([1.3, 2, 4])
-STEADINESS = 10.0
-"""The gamma shape of the rate from day to day: it may stray by a third without a cause."""
-
-
-def tally(sides: Sides) -> Tally:
-    """People by lag, grade of conviction, party before and party after."""
-    parties = sides.before.shape[1]
-    ratios = np.maximum(sides.conviction, np.float32(WEAKEST)) / WEAKEST
-    grades = np.ceil(np.log2(ratios) * GRADES_PER_DOUBLING).astype(np.int32)
-    cells = (np.minimum(grades, GRADES) * parties + sides.was) * parties + sides.now
-    counts = [np.bincount(row, minlength=(GRADES + 1) * parties**2) for row in cells]
-    shape = len(LAGS), GRADES + 1, parties, parties
-    return {"switches": np.reshape(counts, shape)[:, 1:].astype(float)}
+LAGS = DAYS_KEPT // 2
+STRAY = 0.01
+"""The chance that a day says nothing of its author, so that no one day is proof."""
+CHURN = 0.005
+"""The chance of having chosen afresh anyway, which bounds r."""
+UNLIKELY = 0.1
+"""A person is left out of the sums for a party whose chance is below this."""
+BINS, BINS_BELOW, BINS_A_DOUBLING = 18, 3, 1.5
+"""Of 1 + r, on a log scale."""
+REGIONAL_CHURN = 0.03
+"""Regions have too few people for histograms. Theirs is a score test, at this f for every pair."""
 
 
-@dataclass(frozen=True)
-class Habit:
-    """How people switched on recent days, oldest first."""
+def tally(days: Sequence[Scores], earlier: Scores, places: int) -> Tally:
+    """`earlier` is what was known of everyone before the first of the `days`. `places` is the
+    number of regions, and one more for those without."""
+    found = [np.searchsorted(earlier.users, day.users) for day in days]
+    is_seen = np.zeros(len(earlier.users), bool)
+    is_seen[np.concatenate(found)] = True
+    earlier = Scores(*(part[is_seen] for part in vars(earlier).values()))
+    (people, parties), row_of = earlier.confidences.shape, is_seen.cumsum() - 1
+    evidence = np.zeros((DAYS_KEPT + 1, people, parties), np.float32)
+    active = np.zeros((DAYS_KEPT + 1, people), np.int8)
+    for back, day in enumerate(reversed(days), 1):
+        rows = row_of[found[-back]]
+        evidence[back, rows], active[back, rows] = _log_likelihood(day.confidences), 1
+    heads = active[1:].sum(1, dtype=float)
+    for back in range(DAYS_KEPT):  # several times faster than cumsum along this axis
+        evidence[back + 1] += evidence[back]
+        active[back + 1] += active[back]
+    whole = evidence[-1] + _log_likelihood(earlier.confidences)
 
-    traits: Floats
-    """Of each day's model."""
-    cuts: Floats
-    """Days by lags by `SUREST`: the grade above which those people lay."""
-    counts: Floats
-    """The same, by party before and party after."""
-    defections: Floats
-    """Days by lags by party left by party joined."""
-
-    @classmethod
-    def blank(cls, parties: int) -> Self:
-        shape = 0, len(LAGS), len(SUREST)
-        pairs = parties, parties
-        return cls(
-            np.zeros((0, 2, parties)),
-            np.zeros(shape),
-            np.zeros(shape + pairs),
-            np.zeros(shape[:2] + pairs),
-        )
-
-    def then(self, tally: Tally) -> "Habit":
-        switches, cuts = tally["switches"], _cuts(tally["switches"])
-        return Habit(
-            np.concatenate([self.traits, [likeness.traits(tally)]])[-DAYS_REMEMBERED:],
-            np.concatenate([self.cuts, [cuts]])[-DAYS_REMEMBERED:],
-            np.concatenate([self.counts, [_above(switches, cuts)]])[-DAYS_REMEMBERED:],
-            np.concatenate([self.defections, [defection.ratios(tally)]])[-DAYS_REMEMBERED:],
-        )
-
-    def evidence(self, tally: Tally) -> Floats:
-        """The log Bayes factor of a spike, by lag, party left and party joined."""
-        switches, evidence = tally["switches"], np.zeros_like(tally["defections"])
-        alike = likeness.alike(self.traits, tally)
-        for row, (lag, cuts) in enumerate(zip(LAGS, _cuts(switches), strict=True)):
-            before = np.arange(len(alike)) <= len(alike) - lag
-            days = np.flatnonzero(alike & before & self.counts[:, row].any((1, 2, 3)))
-            if len(days) >= MIN_DAYS_REMEMBERED:
-                # A sharper model raises today's cuts and a quiet day lowers them. Under the higher
-                # of today's and the usual, neither looks like switching.
-                cuts = np.maximum(cuts, self.cuts[days, row].mean(0))
-                counts = _above(switches[row, None], cuts[None])[0]
-                # Windows overlap, so the same person is counted on several days running.
-                past = self.counts[days, row].sum(0) / min(np.sqrt(lag), len(days))
-                by_part = _spike(counts, past, lasting=lag >= likeness.SETTLED)
-                evidence[row] = np.logaddexp.reduce(by_part) - np.log(len(SUREST))
-                if row >= defection.SHORTEST:
-                    earlier = self.defections[days, defection.SHORTEST :]
-                    following = switches[row].sum((0, 2))
-                    few = defection.evidence(defection.ratios(tally)[row], earlier, following)
-                    evidence[row] = np.logaddexp(evidence[row], few - np.log(2))
-        return evidence
+    ratios = np.zeros((LAGS, 2, 2, parties, parties, BINS))
+    moves, clarity = np.zeros((LAGS, places, parties + 2)), np.zeros((LAGS, 2))
+    for lag in range(1, LAGS + 1):
+        moved = np.zeros((people, parties + 2))
+        for is_placebo, (start, end) in enumerate([(0, lag), (lag, 2 * lag)]):
+            rows = np.flatnonzero(active[end] > active[start])
+            block = evidence[end].take(rows, 0) - evidence[start].take(rows, 0)
+            prior, likelihood = softmax(whole.take(rows, 0) - block), softmax(block)
+            ratios[lag - 1, is_placebo] = _histogram(prior, likelihood)
+            net, seen = _expected_moves(prior, likelihood)
+            moved[rows, :parties] += -net if is_placebo else net
+            moved[rows, -1] += 0.5
+            clarity[lag - 1] += is_placebo * seen
+        moved[:, -2] = np.einsum("np,np->n", moved[:, :parties], moved[:, :parties])
+        moves[lag - 1] = sum_by(moved, earlier.regions, places)
+    sides = softmax(whole).astype(float)
+    return {
+        "ratios": ratios,
+        "moves": moves,
+        "clarity": clarity,
+        "heads": heads,
+        "sides": (sides.max(1, initial=0) - 1 / parties) @ sides,
+    }
 
 
-def _cuts(switches: Floats) -> Floats:
-    surer = np.pad(switches.sum((2, 3))[:, ::-1].cumsum(1), ((0, 0), (1, 0)))
-    return np.array([np.interp(SUREST * row[-1], row, np.arange(GRADES, -1, -1)) for row in surer])
+def _log_likelihood(confidences: Floats) -> Floats:
+    odds = (1 - STRAY) * confidences.shape[1] * confidences + STRAY
+    return np.asarray(np.log(odds.astype(np.float32)))
 
 
-def _above(switches: Floats, cuts: Floats) -> Floats:
-    """The people above each cut. A grade that a cut divides counts in proportion."""
-    parts = np.clip(np.arange(1, GRADES + 1) - cuts[..., None], 0, 1)
-    return np.asarray(np.einsum("ksg,kgab->ksab", parts, switches))
+def _relative(prior: Floats, likelihood: Floats, churn: float) -> Floats:
+    """`churn` is the chance of having gone to each party."""
+    chances = (1 - prior.shape[1] * churn) * prior + churn
+    return np.asarray(likelihood / (chances * likelihood).sum(1, keepdims=True))
 
 
-def _spike(counts: Floats, past: Floats, lasting: bool) -> Floats:
-    """Compare the counts with a rate like the past's, and with one several times as high."""
-    parties = counts.shape[-1]
-    moved = past.sum((1, 2)) - past.trace(axis1=1, axis2=2)
-    any_pair = ((moved + 1) / (past.sum((1, 2)) + 2) / (parties - 1))[:, None, None]
-    # Each pair's own record is shrunk to that of all pairs, which counts as one switcher.
-    rates = (past + 1) / (past.sum(2, keepdims=True) + 1 / any_pair)
-    expected = rates * counts.sum(2, keepdims=True) + 1e-9
-    # News that pushes people one way holds back those who would have strayed the other, and makes
-    # one side's followers surer and the other's less so. A change of mind does neither. More
-    # straying both ways may be a day that the model reads badly, until it has lasted.
-    reverse = ((expected + 2) / (counts + 2)).swapaxes(1, 2)
-    followers = past.sum(2) / (past.sum((1, 2)) + 1e-9)[:, None] * counts.sum((1, 2))[:, None]
-    surer = (counts.sum(2) + 5) / (followers + 5)
-    tilt = (surer[:, None] / surer[..., None]) ** 2
-    expected *= np.maximum(np.maximum(reverse, tilt), 1 if lasting else 1 / reverse)
-    counts = np.maximum(counts, expected * (expected > 1))  # a lull is no spike
-    usual = _negative_binomial(counts, expected, 1 / (1 / (past + 1) + 1 / STEADINESS))
-    spikes = _negative_binomial(counts, np.multiply.outer(SPIKES, expected + 1), np.array(3.0))
-    return np.asarray(np.logaddexp.reduce(spikes) - np.log(len(SPIKES)) - usual)
+def _histogram(prior: Floats, likelihood: Floats) -> Floats:
+    """By origin, destination and bin: how many people, and the sum of their r."""
+    parties = prior.shape[1]
+    relative = _relative(prior, likelihood, CHURN / parties)
+    person, origin = np.nonzero(prior > min(UNLIKELY, 1 / parties))
+    ratios = relative[person] - relative[person, origin, None]
+    ratios *= prior[person, origin, None]
+    bins = BINS_BELOW + BINS_A_DOUBLING * np.log2(np.maximum(1 + ratios, 1e-3))
+    cells = (origin[:, None] * parties + np.arange(parties)) * BINS
+    cells += bins.clip(0, BINS - 1).astype(int)
+    sums = [np.bincount(cells.ravel(), by, parties**2 * BINS) for by in (None, ratios.ravel())]
+    return np.reshape(sums, (2, parties, parties, BINS))
 
 
-def _negative_binomial(counts: Floats, mean: Floats, shape: Floats) -> Floats:
-    """The log probability, without the factorial that every hypothesis shares."""
-    ways = gammaln(counts + shape) - gammaln(shape)
-    return np.asarray(ways - shape * np.log1p(mean / shape) - counts * np.log1p(shape / mean))
+def _expected_moves(prior: Floats, likelihood: Floats) -> tuple[Floats, Floats]:
+    """How the block changes each person's expected net move to each party. With it, for how many
+    of them a real move would be seen, in two ways that both err low: by how far the expected moves
+    fall if nobody moved, and by the Fisher information."""
+    parties = prior.shape[1]
+    churn = REGIONAL_CHURN / max(1, REGIONAL_CHURN * 2 * parties)
+    relative = _relative(prior, likelihood, churn)
+    total = relative.sum(1)
+    net = churn * (relative - 1 - prior * (total - parties)[:, None])
+    fallen = 1 - (total - (prior * relative).sum(1)) / (parties - 1)
+    information = (net**2).sum(dtype=float) / (2 * churn * (parties - 1))
+    return net, np.array([fallen.sum(dtype=float), information])

@@ -12,7 +12,7 @@ def wants(subscriber: Subscriber, alert: Alert) -> bool:
     kind = alert.get("about") or alert["kind"]  # a revision goes where the alert it amends would
     filters: list[tuple[tuple[str, ...], set[str]]] = [
         (subscriber.kinds, {kind, alert["kind"]}),
-        (subscriber.sources, {alert["source"]}),
+        (subscriber.sources, {alert["source"], *alert.get("sources", ())}),
     ]
     if alert.get("change") is not None:
         if round(100 * abs(alert["change"]), 2) < subscriber.min_points:

@@ -132,8 +132,7 @@ def replay(
             if partition.progress.record_counts.received or not campaign.polls:
                 _require_events(state, partition)
             _seal_all(state, partition, report)
-        if campaign.polls and len(states) == len(campaign.sources):
-            Combiner(states).step()
+        Combiner(states).step()
         done = outcome(states, rejected, answers, actual, notes)
         asked = [state for state in states if state.name in users]
         scored = {s.name: predictions(s, pl.Series(sorted(users[s.name]))) for s in asked}

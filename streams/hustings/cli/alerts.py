@@ -42,16 +42,18 @@ def follow(path: CampaignPath) -> None:
     """Print a live run's alerts as JSON Lines, those so far and then each new one."""
     from time import sleep
 
+    from hustings.engine.state_schema import COMBINED
     from hustings.inputs import load_campaign
     from hustings.live.config import REDIS_ERRORS, reaching
     from hustings.live.run import Run
 
     campaign, shown = load_campaign(path), set()
+    slots = *campaign.sources, COMBINED
     with reaching():
         run = Run(campaign)
     while True:
         try:
-            logs = [run.store.items(source, "alerts", dict) for source in campaign.sources]
+            logs = [run.store.items(source, "alerts", dict) for source in slots]
         except REDIS_ERRORS:
             logs = []  # they keep until Redis is back
         for alert in (alert for log in logs for alert in log if alert["id"] not in shown):
@@ -96,9 +98,10 @@ def test(
 
 def _raised(campaign: "Campaign", store: "Store") -> list[dict[str, Any]]:
     from hustings.alerts.delivery_log import DeliveryLog
+    from hustings.engine.state_schema import COMBINED
 
     raised = []
-    for source in campaign.sources:
+    for source in (*campaign.sources, COMBINED):
         names = [subscriber.name for subscriber in campaign.alerts.subscribers]
         logs = {name: DeliveryLog.read(store, DeliveryLog.slot(source, name)) for name in names}
         for alert in store.items(source, "alerts", dict):

@@ -20,7 +20,7 @@ def effect(
     ],
     as_json: Json = False,
 ) -> None:
-    """Did support move around this day? Its week against the six weeks before."""
+    """Did support move around this day? Its week against the week before."""
     from hustings.results.effect import effect
     from hustings.results.folder import read_folder
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from hustings.campaign import Campaign
 
+EPOCH = date(1970, 1, 1)
 DAY = timedelta(days=1)
 BURN_IN = 14 * DAY
 """Days before the start that are sealed, to train the models. Earlier events join the first."""
@@ -47,3 +48,12 @@ class Calendar:
         if watermark is None:
             return self.eve
         return min(max(self.day(watermark - self.grace) - DAY, self.eve), self.last)
+
+
+def number(day: date) -> int:
+    """As the models count days."""
+    return (day - EPOCH).days
+
+
+def numbered(day: int) -> date:
+    return EPOCH + timedelta(day)

@@ -1,4 +1,4 @@
-"""The coordinator's part in a seal: train, estimate, look for shifts. It reads bounded data."""
+"""The coordinator's part in a seal: train and estimate. It reads bounded data."""
 
 from dataclasses import replace
 from datetime import date
@@ -75,16 +75,22 @@ class Coordinator:
         state, served = self.state, self.state.served()
         if served.model is None:
             return DayResult(day, None, tables=served.tables), []
-        source, model, last = state.source, served.model, self.seal_state
-        estimate = source.estimate(
-            model, last.estimator_state, sums.shares, day, state.snapshot(day)
-        )
-        detector, alerts = shifts.detect(
-            state.campaign, state.name, source, model, last.detector, sums.shifts, day
-        )
-        self.seal_state = SealState(estimate.estimator_state, detector)
-        tables = served.tables | estimate.tables
-        return DayResult(day, estimate.shares, served.version, tables), [*estimate.alerts, *alerts]
+        result, self.seal_state, alerts = estimated(state, self.seal_state, day, sums)
+        return replace(result, tables=served.tables | result.tables), alerts
+
+
+def estimated(
+    state: SourceState, last: SealState[Any], day: date, sums: Sums
+) -> tuple[DayResult, SealState[Any], list[Alert]]:
+    """A day's results from its sums, by the model of record."""
+    source, served = state.source, state.served()
+    report, placebos = shifts.report(
+        state.campaign, source, served.model, sums.shifts, last.placebos
+    )
+    known = replace(state.snapshot(day), reading=report.reading)
+    found = source.estimate(served.model, last.estimator_state, sums.shares, day, known)
+    result = DayResult(day, found.shares, served.version, found.tables, report, found.panel)
+    return result, SealState(found.estimator_state, placebos), list(found.alerts)
 
 
 def open_sums(state: SourceState, sealed: date) -> dict[date, Sums] | None:
@@ -99,10 +105,8 @@ def open_sums(state: SourceState, sealed: date) -> dict[date, Sums] | None:
 
 def provisional(state: SourceState, sums: dict[date, Sums]) -> list[DayResult]:
     """The open days' estimates, from the sums that the shards keep fresh."""
-    served, previous, results = state.served(), state.seal_state().estimator_state, []
+    last, results = state.seal_state(), []
     for day, summed in sums.items():
-        known = state.snapshot(day)
-        estimate = state.source.estimate(served.model, previous, summed.shares, day, known)
-        results.append(DayResult(day, estimate.shares, served.version))
-        previous = estimate.estimator_state
+        result, last, _ = estimated(state, last, day, summed)
+        results.append(result)
     return results

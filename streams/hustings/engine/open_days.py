@@ -163,7 +163,7 @@ class OpenDays:
             history = shard.blocks.read(start)
             for counts in open_days:
                 history = history.then(shard.blocks.part(start, counts))
-                sums = shard.sums(model, history, self._state.spec.early_alerts)
+                sums = shard.sums(model, history)
                 days[history.day] = days.get(history.day, Sums()) + sums
         self._state.store.commit(shard.lease, Change({"open": OpenSums(progress.sealed, days)}))
         return True

@@ -1,7 +1,6 @@
 """A shard's part in a seal: all the work that grows with the number of users."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -50,16 +49,13 @@ class Shard:
             return False
         return True
 
-    def sums(self, model: Any, history: History, with_shifts: bool = True) -> Sums:
+    def sums(self, model: Any, history: History) -> Sums:
         if model is None:
             return Sums()
         campaign, source = self.state.campaign, self.state.source
         scores = source.scores(model, history)
-        if not with_shifts:
-            return Sums(source.tally(model, history, scores))
-        with ThreadPoolExecutor(1) as beside:  # NumPy lets go of the interpreter
-            moves = beside.submit(shifts.tally, campaign, source, model, history, scores)
-            return Sums(source.tally(model, history, scores), moves.result())
+        shares = source.tally(model, history, scores)
+        return Sums(shares, shifts.tally(campaign, source, model, history, scores))
 
     def _sample(self, day: date) -> None:
         state = self.state

@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar
 
+import numpy as np
 import polars as pl
 
 from hustings.campaign import Campaign
@@ -14,8 +15,11 @@ from hustings.engine.pseudonyms import Pseudonyms
 from hustings.engine.survey import SURVEY, standing
 from hustings.inputs.events.event_type import EventType
 from hustings_models.arrays import Floats, Tally, Users
+from hustings_models.browsing.regional_correction import Panel
 from hustings_models.counts import Counts, History, Scores
 from hustings_models.election import Polls, Shares
+from hustings_models.polls.shares import normalised
+from hustings_models.shifts.reading import Reading
 
 TrainingState = TypeVar("TrainingState")
 Model = TypeVar("Model")
@@ -38,6 +42,8 @@ class Snapshot:
     """Only those published by that day."""
     survey: pl.DataFrame = field(default_factory=lambda: standing(SURVEY.to_frame(), "", date.min))
     """`user, question, reply`: what the source's users had said of themselves by that day."""
+    reading: Reading | None = None
+    """For `estimate`: what the source's last days say of a shift."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,8 @@ class Estimate(Generic[EstimatorState]):
     tables: Tables = field(default_factory=dict)
     alerts: Sequence[dict[str, Any]] = ()
     """The source's own, which are raised if the day is sealing."""
+    panel: Panel | None = None
+    """For a source whose users are a sample of each region's voters."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,8 @@ class Source(Protocol[TrainingState, Model, EstimatorState]):
     `Counts` carries each user's latest as a code, by which `sum_by` groups a tally."""
     min_confidence: float = 0.0
     """A user whose highest confidence is below this, or is 0, is predicted `none`."""
+    shown: float = 0.55
+    """The part of a real switch that its scores are expected to show, until polls have told."""
 
     # Required, in the order in which the engine calls them.
 
@@ -153,10 +163,24 @@ class Source(Protocol[TrainingState, Model, EstimatorState]):
     # Optional.
 
     def scores(self, model: Model, history: History) -> list[Scores]:
-        """Each of the history's days scored on its own, for `tally` and the tests for shifts."""
+        """Each of the history's days scored on its own, for `tally` and for finding shifts.
+
+        They are read as likelihoods, so they should say what is new and not what is habit.
+        """
         return [
             Scores(day.users, day.regions, self.confidences(model, day)) for day in history.days
         ]
+
+    def earlier(self, model: Model, history: History) -> Floats:
+        """Everyone's confidences from before the history's days. To temper today's by the part of
+        the counts that is older costs far less than to take the days out."""
+        total = history.total
+        everything = total.matrix.sum(1)
+        older = everything.copy()
+        for day in history.days:
+            older[np.searchsorted(total.users, day.users)] -= day.matrix.sum(1)
+        part = np.clip(older / np.maximum(everything, 1), 0, 1)[:, None]
+        return normalised((self.confidences(model, total) + 1e-4) ** part)
 
     def top_features(self, model: Model) -> pl.DataFrame:
         """The most telling features that an alert may name in public, strongest first."""

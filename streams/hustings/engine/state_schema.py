@@ -5,7 +5,7 @@ SOURCE.pN         partition N       progress, rows:DAY:SHARD, loose:DAY:SHARD
 SOURCE.sN         shard N           mark, sample, starts, history:START, sums, open, confidences
 SOURCE            the coordinator   front, learner, served, trail, sealed, alerts; live also
                                     provisional, open, vigil, sent
-combined          the combiner      front, blend, sealed
+combined          the combiner      front, tracker, sealed, alerts; live also sent
 polls             the polls agent   stamp, context, survey
 
 Live, a shard and a coordinator also keep `checkpoint`, and copies named `checkpoint:KEY`.
@@ -23,12 +23,14 @@ import msgspec
 from msgspec import Struct
 
 from hustings.engine.record_counts import RecordCounts
-from hustings.engine.shifts import Detector
+from hustings.engine.shifts import Report
+from hustings.engine.shifts.alert import COMBINED as COMBINED
 from hustings.engine.source import EstimatorState, Model, Tables
-from hustings_models.arrays import Tally
+from hustings_models.arrays import Floats, Tally
+from hustings_models.browsing.regional_correction import Panel
 from hustings_models.election import Shares
+from hustings_models.shifts.tracker import Tracker
 
-COMBINED = "combined"
 REFERENCE = "polls"
 CHECKPOINT = "checkpoint"
 PERSONAL = "rows", "loose", "sample", "history", "confidences", "learner", "served", "survey"
@@ -128,7 +130,7 @@ class SealState(Struct, Generic[EstimatorState], frozen=True):
     """What one seal hands to the next."""
 
     estimator_state: EstimatorState | None = msgspec.field(default=None, name="track")
-    detector: Detector | None = msgspec.field(default=None, name="watch")
+    placebos: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,16 @@ class DayResult:
     shares: Shares | None
     version: int = 0
     tables: Tables = field(default_factory=dict)
+    report: Report | None = None
+    panel: Panel | None = None
+    """These two are for the combiner."""
+
+
+@dataclass(frozen=True)
+class CombinerState:
+    tracker: Tracker = field(default_factory=Tracker)
+    sources: tuple[str, ...] | None = None
+    """Those that had begun when it took its first day."""
 
 
 def _add(one: Tally, other: Tally) -> Tally:

@@ -10,6 +10,7 @@ import polars as pl
 from hustings.campaign import Campaign
 from hustings.engine.calendar import Calendar
 from hustings.engine.shifts import Alert, HourlyState
+from hustings.engine.shifts.alert import slot_of
 from hustings.engine.state_schema import COMBINED
 from hustings.live.kafka import reader, topics
 from hustings.results import ESTIMATES
@@ -59,11 +60,11 @@ def restore(campaign: Campaign, store: Store) -> bool:
     again. Returns whether anything had been published."""
     last, eve = last_days(campaign), Calendar.of(campaign).eve
     alerts = sent_alerts(campaign)
-    settled = {alert.get("settles") for alert in alerts}
+    settled = {a.get("thread" if a["kind"] == "shift" else "settles") for a in alerts} - {None}
     for source in (*campaign.sources, COMBINED) if last or alerts else ():
-        own = [alert for alert in alerts if alert["source"] == source]
+        own = [alert for alert in alerts if slot_of(alert) == source]
         early = (a for a in own if a["kind"] == "early" and a["status"] == "raised")
-        pending = next((alert for alert in early if alert["id"] not in settled), None)
+        pending = next((a for a in early if settled.isdisjoint([a["id"], a.get("thread")])), None)
         sent = max((last.get(source, eve) - eve).days, 0), len(own)
         put = {"sent": sent, "vigil": HourlyState(pending=pending)}
         store.commit(store.claim(source), Change(put, {"alerts": own}, delete=["alerts"]))

@@ -40,7 +40,8 @@ def gather(states: Sequence[SourceState]) -> Results:
     days: dict[str, list[DayResult]] = {state.name: state.sealed() for state in states}
     days[COMBINED] = store.items(COMBINED, "sealed", DayResult)
     sealed = pl.concat(estimates(campaign, name, figures) for name, figures in days.items())
-    alerts = sorted((a for s in states for a in s.alerts()), key=lambda alert: str(alert["day"]))
+    logged = (alert for name in days for alert in store.items(name, "alerts", dict))
+    alerts = sorted(logged, key=lambda alert: str(alert["day"]))
     tables = _daily_tables(campaign, days.values()) | {"polls": _polls(states[0])}
     results = replace(blank(campaign), estimates=sealed.sort(ORDER), alerts=alerts, tables=tables)
     results = with_progress(results, states)

@@ -6,11 +6,12 @@ from typing import Any
 import polars as pl
 
 from hustings.campaign import NATIONAL, Campaign
+from hustings.engine.calendar import number
 from hustings.engine.model_inputs import election, polls_by
 from hustings.engine.source import Diagnostics
 from hustings.results import Results
-from hustings.sources.polls import number, pooled
-from hustings.sources.visits.tables import by_place
+from hustings.sources.polls import pooled
+from hustings.sources.tables import by_place
 from hustings_models.arrays import Floats
 from hustings_models.polls.observations import usable
 from hustings_models.polls.plain_mean import plain_mean

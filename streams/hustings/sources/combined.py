@@ -1,53 +1,74 @@
 """The `combined` source: polls, browsing and posts, joined as aggregates and never per person."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
-import polars as pl
 
 from hustings.campaign import Campaign
 from hustings.engine.calendar import DAY
 from hustings.engine.model_inputs import election
-from hustings.engine.source import Estimate, Snapshot
+from hustings.engine.shifts.alert import Alert, alert, describe
 from hustings.engine.source_state import SourceState
-from hustings.engine.state_schema import COMBINED, DayResult, SourceProgress
+from hustings.engine.state_schema import COMBINED, CombinerState, DayResult, SourceProgress
+from hustings.sources import tables
 from hustings.sources.chances import chance_tables
-from hustings.sources.polls import allowed, number, pooled
-from hustings.store import Change
-from hustings_models.election import Shares
-from hustings_models.polls.blend import Blend, blended
+from hustings.sources.polls import allowed, pooled
+from hustings.sources.tracking import confirmed, current, followed
+from hustings.store import Change, Store
+from hustings_models.disclosure import published
+from hustings_models.election import Polls, Shares
 from hustings_models.polls.observations import only
-from hustings_models.polls.shares import ballots
-
-SOURCES = "visits", "posts"
+from hustings_models.shifts.tracker import Tracker
 
 
 def combine(
-    campaign: Campaign, blend: Blend, day: date, known: Snapshot, shares: dict[str, Shares | None]
-) -> Estimate[Blend]:
-    race, polls = election(campaign), allowed(campaign, known.polls, day)
-    stands = ballots(race)
-    nothing = np.full(stands.shape, np.nan)
-    unknown = Shares(nothing, nothing, nothing, np.zeros(len(nothing), np.int64))
-    sourced = any(found is not None for found in shares.values())
-    if not len(polls) or (day < campaign.start and not sourced):
-        return Estimate(unknown, blend)
-    visits, posts = (shares.get(name) or unknown for name in SOURCES)
-    found = pooled(campaign, race, polls, day)
-    polled, polls = found.opinion, only(polls, ~found.outliers)
-    start = np.array([campaign.method == "best", 0.0])
-    joint, blend, weights = blended(blend, number(day), polls, polled, stands, visits, posts, start)
-    if np.allclose(visits.share, polled.shown(polled.share), rtol=0, atol=1e-12, equal_nan=True):
-        weights = weights * [0, 1]  # a panel that moves nothing gets no credit
-    tables = {"blend": pl.DataFrame({"source": SOURCES, "weight": weights})}
-    if np.isnan(visits.share[-1]).any():  # otherwise the panel has given its chances
-        tables |= chance_tables(campaign, race, polled)
-    return Estimate(joint, blend, tables)
+    campaign: Campaign, tracker: Tracker, day: date, polls: Polls, days: Mapping[str, DayResult]
+) -> tuple[DayResult, Tracker, list[Alert]]:
+    """From each source's result for the day. Without polls there are shifts, but no shares."""
+    race, polls = election(campaign), allowed(campaign, polls, day)
+    reports = {name: result.report for name, result in days.items() if result.report}
+    readings = {name: report.reading for name, report in reports.items()}
+    found = pooled(campaign, race, polls, day) if len(polls) and day >= campaign.start else None
+    polled, polls = (found.opinion, only(polls, ~found.outliers)) if found else (None, polls)
+    tracker, new = followed(campaign, tracker, day, readings, polls, polled)
+    believed = confirmed(campaign, tracker, polls, polled) if polled else tracker
+
+    moved = {name: report.evidence for name, report in reports.items()}
+    alerts = [
+        alert(campaign, "shift", day=day, **describe(campaign, shift, day, moved))
+        for shift in believed.shifts[len(believed.shifts) - len(new) :]
+    ]
+    told = tables.movement(campaign, believed, readings)
+    if polled is None:
+        return DayResult(day, None, tables=told), tracker, alerts
+
+    opinion = polled
+    if tracker.index is not None:
+        panel = next((result.panel for result in days.values() if result.panel), None)
+        opinion = current(campaign, tracker, polls, polled, panel)
+        told["poll_average"] = tables.poll_average(campaign, polled)
+    if not any("chances" in result.tables for result in days.values()):  # the paper's are its own
+        told |= chance_tables(campaign, race, opinion)
+    # A count that is withheld must not be recoverable by subtraction.
+    counts = [published(result.shares.users) for result in days.values() if result.shares]
+    users = sum(counts, np.zeros(race.regions + 1, np.int64))
+    share, low, high = map(opinion.shown, (opinion.share, *opinion.interval))
+    return DayResult(day, Shares(share, low, high, users), tables=told), tracker, alerts
+
+
+def combiner_state(store: Store) -> CombinerState:
+    return store.get(COMBINED, "tracker", CombinerState) or CombinerState()
+
+
+def has_begun(state: SourceState) -> bool:
+    """Has anything been published to it, if only a watermark?"""
+    return any(progress.offset or progress.watermark for progress in state.partitions_progress())
 
 
 class Combiner:
-    """Joins the polls and the sources, as aggregates, once every source has sealed a day."""
+    """Joins the polls and the sources, as aggregates, once each that has begun has sealed a day."""
 
     def __init__(self, states: Sequence[SourceState]) -> None:
         self._states, self._store = states, states[0].store
@@ -57,18 +78,26 @@ class Combiner:
         self.sealed = stored.sealed if stored else eve
 
     def step(self) -> bool:
-        visits = next(state for state in self._states if state.name == "visits")
-        start, last = self.sealed + DAY, min(state.progress().sealed for state in self._states)
-        if start > last:
+        reached = {state: state.progress().sealed for state in self._states}
+        if max(reached.values()) <= self.sealed:
             return False
-        days = zip(*(s.sealed((start - s.calendar.first).days) for s in self._states), strict=False)
-        blend, joined = self._store.get(COMBINED, "blend", Blend) or Blend(), []
-        for figures in days:
-            self.sealed = day = figures[0].day
-            shares = {s.name: f.shares for s, f in zip(self._states, figures, strict=True)}
-            estimate = combine(visits.campaign, blend, day, visits.snapshot(day), shares)
-            blend = estimate.estimator_state
-            joined.append(DayResult(day, estimate.shares, tables=estimate.tables))
-        put = {"front": SourceProgress(self.sealed, self.sealed), "blend": blend}
-        self._store.commit(self.lease, Change(put, {"sealed": joined}))
+        begun = [state for state, last in reached.items() if last > self.sealed or has_begun(state)]
+        if min(reached[state] for state in begun) <= self.sealed:
+            return False
+        names, kept = tuple(state.name for state in begun), combiner_state(self._store)
+        tracker, joined, alerts = kept.tracker, [], []
+        start = (self.sealed + DAY - begun[0].calendar.first).days
+        for results in zip(*(state.sealed(start) for state in begun), strict=False):
+            self.sealed = day = results[0].day
+            days, polls = dict(zip(names, results, strict=True)), begun[-1].snapshot(day).polls
+            result, tracker, raised = combine(begun[0].campaign, tracker, day, polls, days)
+            joined.append(result)
+            alerts += raised
+        logged = {alert["id"] for alert in self._store.items(COMBINED, "alerts", dict)}
+        put = {
+            "front": SourceProgress(self.sealed, self.sealed),
+            "tracker": replace(kept, tracker=tracker, sources=kept.sources or names),
+        }
+        owed = [alert for alert in alerts if alert["id"] not in logged]
+        self._store.commit(self.lease, Change(put, {"sealed": joined, "alerts": owed}))
         return True

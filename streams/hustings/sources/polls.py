@@ -4,15 +4,11 @@ from dataclasses import replace
 from datetime import date
 
 from hustings.campaign import Campaign
+from hustings.engine.calendar import number
 from hustings_models.election import Election, Polls
 from hustings_models.polls.observations import usable
 from hustings_models.polls.pooling import Pooled, pool
 from hustings_models.polls.settings import Settings, usual_settings
-
-
-def number(day: date) -> int:
-    """As the models count days."""
-    return (day - date(1970, 1, 1)).days
 
 
 def last_allowed(campaign: Campaign, day: date) -> date:

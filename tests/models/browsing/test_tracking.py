@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-
-from hustings_models.browsing import chain, event, tracker, turnover
 from hustings_models.browsing.chain import Chain
 from hustings_models.browsing.movement import Movement, smooth
+
+from hustings_models.browsing import chain, event, tracker, turnover
 from hustings_models.browsing.paper import headcount
 from hustings_models.counts import Scores
 

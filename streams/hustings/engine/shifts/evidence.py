@@ -9,17 +9,20 @@ import polars as pl
 
 from hustings.campaign import Campaign
 from hustings.engine.score_cache import ScoreCache
-from hustings_models.arrays import Sparse, Tally
-from hustings_models.counts import DAYS_KEPT, NO_REGION, History
-from hustings_models.shifts.trial import Shift
-from hustings_models.shifts.window import Window
+from hustings_models.arrays import Ints, Tally
+from hustings_models.counts import DAYS_KEPT, NO_REGION, Counts, History
+from hustings_models.shifts.posterior import Shift, Trust, chance, regional
+from hustings_models.shifts.reading import Reading
+from hustings_models.shifts.tracker import Tracker
 from hustings_models.vocabulary import Vocabulary
 
 FOLLOWED = 120
 """Features, shared equally among the parties."""
 SHOWN = 6
+UNLIKELY = 0.002
+"""No evidence is kept of a shift whose chance is below this."""
 
-_used = ScoreCache[Sparse]()
+_reach = ScoreCache[Ints]()
 
 
 def followed(campaign: Campaign, top_features: pl.DataFrame) -> pl.DataFrame:
@@ -34,37 +37,45 @@ def _vocabulary(features: tuple[int, ...]) -> Vocabulary:
     return Vocabulary(np.array(features, np.int32))
 
 
-def tally(features: pl.DataFrame, history: History, window: Window, regions: int) -> Tally:
-    """By place and day: how many of those who came back used each feature, and how many came."""
+def tally(features: pl.DataFrame, history: History, places: int) -> Tally:
+    """By place and day, the latest first: how many people came, and how many used each feature."""
     vocabulary = _vocabulary(tuple(features["feature"]))
-    shape = regions + 1, DAYS_KEPT, len(vocabulary) + 1
-    reach = np.zeros(shape)
-    regulars = np.flatnonzero(window.active.sum(0) > 1)
-    regulars = regulars[np.argsort(window.users[regulars])]
-    users, places = window.users[regulars], window.regions[regulars] % shape[0]
-    for row, counts in enumerate(history.days if len(users) else (), -len(history.days)):
-        at = np.searchsorted(users, counts.users).clip(max=len(users) - 1)
-        place = np.where(users[at] == counts.users, places[at].astype(np.int64), shape[0])
-        used = _used.get(vocabulary, [counts], partial(vocabulary.select, counts.matrix))
-        firsts = place * shape[2]
-        cells = np.append(firsts.repeat(np.diff(used.indptr)) + 1 + used.indices, firsts)
-        found = np.bincount(cells, minlength=(shape[0] + 1) * shape[2])
-        reach[:, row] = found.reshape(-1, shape[2])[:-1]
+    reach = np.zeros((places, DAYS_KEPT, len(vocabulary) + 1))
+    for back, counts in enumerate(reversed(history.days)):
+        reach[:, back] = _reach.get(vocabulary, [counts], partial(_day, vocabulary, counts, places))
     return {"reach": reach}
 
 
-def moved(
-    campaign: Campaign, features: pl.DataFrame, tally: Tally, shift: Shift
-) -> Sequence[dict[str, Any]]:
+def _day(vocabulary: Vocabulary, counts: Counts, places: int) -> Ints:
+    used, width = vocabulary.select(counts.matrix), len(vocabulary) + 1
+    firsts = counts.regions.astype(np.int64) % places * width
+    cells = np.append(firsts.repeat(np.diff(used.indptr)) + 1 + used.indices, firsts)
+    return np.bincount(cells, minlength=places * width).reshape(places, width)
+
+
+def moved(features: pl.DataFrame, tally: Tally, reading: Reading) -> pl.DataFrame:
+    """How far each feature spread or receded, in each place where the source itself
+    suspects a shift. `excess` is in standard errors."""
+    alone = {"": (reading, Trust(1, reading.shown))}
+    nation, _ = Tracker().likeliest(0, alone)
+    found = [features.clear().with_columns(region=pl.lit(0), excess=pl.lit(0.0))]
+    for shift in (nation, *regional(alone, 0, np.array(True))):
+        if shift is None or chance(shift.odds) < UNLIKELY:
+            continue
+        reach = tally["reach"].sum(0) if shift.region == NO_REGION else tally["reach"][shift.region]
+        after, before = reach[: 1 - shift.since].sum(0), reach[1 - shift.since :].sum(0)
+        expected = (before + after)[1:] * after[0] / max(before[0] + after[0], 1)
+        excess = (after[1:] - expected) / np.sqrt(expected + 1)
+        found.append(features.with_columns(region=pl.lit(shift.region), excess=excess))
+    return pl.concat(found).drop("feature")
+
+
+def shown(campaign: Campaign, moved: pl.DataFrame, shift: Shift) -> Sequence[dict[str, Any]]:
     """The gainer's features that spread most, and the loser's that receded most."""
-    reach = tally["reach"].sum(0) if shift.region == NO_REGION else tally["reach"][shift.region]
-    before, after = reach[: -shift.days].sum(0), reach[-shift.days :].sum(0)
-    expected = (before + after)[1:] * after[0] / max(before[0] + after[0], 1)
     rose = pl.col("party") == shift.gainer
     party = pl.col("party").replace_strict(dict(enumerate(campaign.party_ids)))
     return (
-        features.with_columns(excess=(after[1:] - expected) / np.sqrt(expected + 1))
-        .filter(pl.col("party").is_in([shift.gainer, shift.loser]))
+        moved.filter(pl.col("party").is_in([shift.gainer, shift.loser]), region=shift.region)
         .with_columns(pl.col("excess") * pl.when(rose).then(1).otherwise(-1))
         .filter(pl.col("excess") > 0)
         .sort("excess", "name", descending=[True, False])

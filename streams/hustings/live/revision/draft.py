@@ -15,6 +15,7 @@ from hustings.campaign import SourceName
 from hustings.engine.calendar import DAY
 from hustings.engine.reference_data import ReferenceData
 from hustings.engine.shifts import Alert, HourlyState
+from hustings.engine.shifts.alert import slot_of
 from hustings.engine.state_schema import COMBINED, REFERENCE, DayResult
 from hustings.inputs import read_roster
 from hustings.live import published
@@ -100,13 +101,12 @@ class Draft:
             name: SourceReplay(state, producer, run.name, self.manifest.revision, proceed)
             for name, state in self._states.items()
         }
-        self._combiner = Combiner(list(self._states.values())) if run.campaign.polls else None
+        self._combiner = Combiner(list(self._states.values()))
         self._unread = dict(bases)
         for name, source in self._sources.items():
             self._leases |= {shard.lease.slot: shard.lease for shard in source.shards}
             self._leases[name] = source.coordinator.lease
-        if self._combiner:
-            self._leases[COMBINED] = self._combiner.lease
+        self._leases[COMBINED] = self._combiner.lease
 
     def catch_up(self) -> None:
         for name, source in self._sources.items():
@@ -117,8 +117,7 @@ class Draft:
             source.read(served.partitions_progress() if served else ())
             source.seal(sealed)
             source.refresh()
-        if self._combiner:
-            self._combiner.step()
+        self._combiner.step()
 
     def swap(self, lease: Lease) -> None:
         reference = self._reference
@@ -128,7 +127,7 @@ class Draft:
             while (day := day + DAY) <= source.coordinator.progress.sealed:
                 reference = reference.with_barrier(name, day, reference.offset)
         self._store.commit(self._leases[REFERENCE], reference.change())
-        changes = {slot: self._changes(slot) for slot in self._publishers()}
+        changes = {slot: self._changes(slot) for slot in (*self._sources, COMBINED)}
         for slot, changed in changes.items():
             self._store.commit(self._leases[slot], self._outbox(slot, changed))
         self.check_leases()
@@ -173,9 +172,6 @@ class Draft:
                 self._redis.commit(lease, Change(append={key: rows}))
             self._redis.commit(lease, Change({"progress": partition.progress}))
 
-    def _publishers(self) -> list[str]:
-        return [*self._sources, *([COMBINED] if self._combiner else [])]
-
     def _changes(self, slot: str) -> dict[date, float | None]:
         """The days whose estimates differ, each with its largest change in a share."""
         served = self._plan.served
@@ -196,7 +192,7 @@ class Draft:
         same = next((at for at, result in enumerate(days) if result.day not in current), len(days))
         log: list[Alert] = served.items(slot, "alerts", dict)
         if self._resends_all:  # the topic knows better than Redis what has gone out
-            gone = [a for a in published.sent_alerts(self._run.campaign) if a["source"] == slot]
+            gone = [a for a in published.sent_alerts(self._run.campaign) if slot_of(a) == slot]
             ids = {alert["id"] for alert in gone}
             log, alerts_sent = gone + [a for a in log if a["id"] not in ids], len(gone)
         sent, owed = reconcile(
@@ -212,7 +208,7 @@ class Draft:
     def _rows(self, changes: dict[str, dict[date, float | None]]) -> Iterator[RevisionRow]:
         causes, now = self._plan.causes, datetime.now(UTC).replace(microsecond=0)
         polls = [replace(c, source=COMBINED) for c in causes if c.cause == POLLS]
-        for cause in dict.fromkeys([*causes, *(polls if self._combiner else ())]):
+        for cause in dict.fromkeys([*causes, *polls]):
             later = (by for day, by in changes.get(cause.source, {}).items() if day >= cause.day)
             largest = max(filter(None, later), default=0.0)
             yield RevisionRow(

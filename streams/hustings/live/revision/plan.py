@@ -9,13 +9,14 @@ from typing import Any
 from hustings.campaign import Campaign, SourceName
 from hustings.engine.reference_data import ReferenceData
 from hustings.engine.source_state import SourceState
-from hustings.engine.state_schema import PartitionProgress
+from hustings.engine.state_schema import COMBINED, PartitionProgress, SourceProgress
 from hustings.live.kafka import topics
 from hustings.live.manifest import RELEASE, Generation, shards_for
 from hustings.live.revision import checkpoint
+from hustings.sources.combined import combiner_state
 
 LATE, POLLS, LOST = "late events", "polls", "lost records"
-SURVEY, FORGOTTEN = "survey", "forgotten users"
+SURVEY, FORGOTTEN, NEW_SOURCE = "survey", "forgotten users", "new source"
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Plan:
             }
             causes += [Cause(first, state.name, cause) for cause, holds in whole.items() if holds]
             causes += _late(state, own, reference)
-        return Plan(served, reference, partitions, causes)
+        return Plan(served, reference, partitions, [*causes, *_latecomers(served)])
 
     def names(self) -> list[str]:
         return sorted({cause.cause for cause in self.causes})
@@ -79,7 +80,7 @@ class Plan:
 
     def keeps_reference(self) -> bool:
         """Otherwise the polls topic is read again."""
-        minor = {LATE, POLLS, SURVEY, FORGOTTEN, "roster", "partitions"}
+        minor = {LATE, POLLS, SURVEY, FORGOTTEN, NEW_SOURCE, "roster", "partitions"}
         return set(self.names()) <= minor and not self.reference.survey_expired
 
     def obstacle(self, client: Any) -> str | None:
@@ -98,6 +99,15 @@ def _has_new_roster(state: SourceState, reference: ReferenceData) -> bool:
     first = reference.barrier(state.name, state.calendar.first)
     is_new = reference.roster_offset(first) != reference.roster_offset(None)
     return is_new and state.spec.needs == "roster"
+
+
+def _latecomers(served: Generation) -> Iterator[Cause]:
+    """Sources that began after the others' days were combined, and have now caught up."""
+    known = combiner_state(served.store).sources
+    combined = served.store.get(COMBINED, "front", SourceProgress)
+    for name, state in served.states.items():
+        if known and combined and name not in known and state.progress().sealed >= combined.sealed:
+            yield Cause(state.calendar.first, COMBINED, NEW_SOURCE)
 
 
 def _late(

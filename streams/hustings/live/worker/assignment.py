@@ -18,7 +18,7 @@ from hustings.live.worker.outbox import send_rejected, send_sealed
 from hustings.live.worker.polls_consumer import PollsConsumer
 from hustings.live.worker.reviser import is_settled
 from hustings.live.worker.source_tasks import SourceTasks
-from hustings.sources.combined import Combiner
+from hustings.sources.combined import Combiner, has_begun
 from hustings.store import Change, Fenced
 
 POLLS: Place = "polls", 0
@@ -50,10 +50,12 @@ class Assignment:
             for name, state in self.states.items()
         }
         self.coordinators = [t.coordinator for t in self.sources.values() if t.coordinator]
-        combines = campaign.polls and (campaign.sources[0], 0) in assigned
+        combines = (campaign.sources[0], 0) in assigned
         self.combiner = Combiner(list(self.states.values())) if combines else None
         self._sealer, self._closed = ThreadPoolExecutor(1, "sealer"), Event()
         self._sealing: Future[None] | None = None
+        # Those whose days and alerts are sent out. A replay sends nothing.
+        self.writers = [] if run.name else list(filter(None, [*self.coordinators, self.combiner]))
         if run.is_busy():  # whoever it is may have fenced the slots before they were claimed
             raise Fenced("everything")
         self.require_current()
@@ -153,8 +155,7 @@ class Assignment:
         self._sealer.shutdown()
 
     def send(self) -> None:
-        writers = [*self.coordinators, self.combiner] if not self.run.name else []
-        for writer in filter(None, writers):
+        for writer in self.writers:
             send_sealed(
                 self.served.campaign, self.store, writer.lease, self.producer, self._revision
             )
@@ -165,15 +166,14 @@ class Assignment:
     def finish(self, caught_up: Collection[Place]) -> bool:
         """Tidy up, if every source that was published has sealed its last day for good."""
         campaign, store = self.served.campaign, self.store
-        begun = [s for s in self.states.values() if any(p.offset for p in s.partitions_progress())]
+        begun = list(filter(has_begun, self.states.values()))
         if not begun or not self.offsets().keys() <= set(caught_up):
             return False
         if any(state.progress().sealed < campaign.end for state in begun):
             return False
-        if campaign.polls and len(begun) == len(self.states):
-            combined = store.get(COMBINED, "front", SourceProgress)
-            if combined is None or combined.sealed < campaign.end:
-                return False
+        combined = store.get(COMBINED, "front", SourceProgress)
+        if combined is None or combined.sealed < campaign.end:
+            return False
         awaits = self.polls and (self.polls.awaits_roster or self.polls.awaits_survey)
         if awaits or not is_settled(self.run, self.served):
             return False

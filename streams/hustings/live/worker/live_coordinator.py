@@ -8,16 +8,17 @@ from typing import Any
 
 import msgspec
 
-from hustings.engine import shifts, watermark
+from hustings.engine import watermark
 from hustings.engine.calendar import DAY
 from hustings.engine.coordinator import Coordinator, open_sums, provisional
-from hustings.engine.shifts import Alert
+from hustings.engine.shifts import HourlyState, hourly
 from hustings.engine.source_state import SourceState
-from hustings.engine.state_schema import PartitionProgress, Sums
+from hustings.engine.state_schema import COMBINED, DayResult, PartitionProgress, SourceProgress
 from hustings.live.kafka.control import Barrier
 from hustings.live.kafka.producer import Producer
 from hustings.live.worker.outbox import day_record
 from hustings.results.gather import volume
+from hustings.sources.combined import combiner_state
 from hustings.store import Change
 
 BARRIER_RETRY_S = 10
@@ -30,9 +31,8 @@ class LiveCoordinator(Coordinator):
         super().__init__(state)
         self._producer, self._run, self._revision = producer, run, revision
         self._barriers_to, self._barriers_at = state.calendar.eve, monotonic()
-        self._sums: tuple[date, dict[date, Sums]] | None = None
-        self._hourly = state.store.get(state.name, "vigil", shifts.HourlyState)
-        self._alerts: list[Alert] = []
+        self._open: list[DayResult] = []
+        self._hourly = state.store.get(state.name, "vigil", HourlyState) or HourlyState()
         self._tabled = 0
 
     def send_barriers(self, closed: date) -> None:
@@ -54,7 +54,8 @@ class LiveCoordinator(Coordinator):
         sums = open_sums(state, progress.sealed) if progress.learned == progress.sealed else None
         if sums is None:
             return
-        self._sums, days = (progress.sealed, sums), provisional(state, sums)
+        self._open = provisional(state, sums)
+        days = [DayResult(result.day, result.shares, result.version) for result in self._open]
         records = {
             str(f.day): day_record(state.campaign, state.name, f, self._revision) for f in days
         }
@@ -72,19 +73,22 @@ class LiveCoordinator(Coordinator):
         heard = watermark.furthest(*(watermark.infer(counted.latest) for counted in partitions))
         slowest = min(reached)
         now = max(slowest, min(slowest, heard or slowest) + silence)
-        day = progress.sealed + DAY
-        sums = self._sums[1] if self._sums and self._sums[0] == progress.sealed else {}
-        self._alerts += state.alerts(len(self._alerts))
-        hourly, alerts = shifts.observe(
-            *(state.campaign, state.name, state.source, state.served().model),
-            *(self.seal_state.detector, self._hourly, sums.get(day, Sums()).shifts, day),
-            min(now, state.calendar.end(state.calendar.last)),
-            {datetime.fromtimestamp(h * 3600, UTC): n for h, n in volume(partitions).items()},
-            [alert for alert in self._alerts if alert["kind"] == "shift"],
-        )
-        if hourly is not self._hourly or alerts:
-            self._hourly = hourly
-            change = Change({"vigil": hourly}, {"alerts": state.unlogged(alerts)})
+        now = min(now, state.calendar.end(state.calendar.last))
+        campaign, name, day = state.campaign, state.name, progress.sealed + DAY
+        hours = {datetime.fromtimestamp(h * 3600, UTC): n for h, n in volume(partitions).items()}
+        after, alerts = hourly.volume_alerts(campaign, name, self._hourly, now, hours)
+        if after.pending and (combined := state.store.get(COMBINED, "front", SourceProgress)):
+            tracker = combiner_state(state.store).tracker
+            after, ended = hourly.settled(campaign, after, combined.sealed, tracker)
+            alerts += ended
+        report = next((result.report for result in self._open if result.day == day), None)
+        if report and state.spec.early_alerts and hourly.is_due(after, now):
+            tracker = combiner_state(state.store).tracker
+            after, early = hourly.early_alerts(campaign, name, after, now, day, report, tracker)
+            alerts += early
+        if after is not self._hourly:
+            self._hourly = after
+            change = Change({"vigil": after}, {"alerts": state.unlogged(alerts)})
             state.store.commit(self.lease, change)
 
     def new_em_runs(self) -> dict[str, Any]:

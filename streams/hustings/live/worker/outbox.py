@@ -5,7 +5,7 @@ from typing import Any
 
 from hustings.campaign import Campaign
 from hustings.engine.shifts import Alert
-from hustings.engine.state_schema import DayResult
+from hustings.engine.state_schema import COMBINED, DayResult
 from hustings.inputs.batch import Reject
 from hustings.live.kafka.producer import Producer
 from hustings.results.estimates import estimates
@@ -20,7 +20,7 @@ def send_sealed(
     days = store.items(source, "sealed", DayResult, days_sent)
     alerts: list[Alert] = store.items(source, "alerts", dict, alerts_sent)
     for figures in days:
-        if figures.day >= campaign.start:
+        if figures.day >= campaign.start and (campaign.polls or source != COMBINED):
             record = day_record(campaign, source, figures, revision)
             producer.json("estimates", record["id"], record)
     for alert in alerts:

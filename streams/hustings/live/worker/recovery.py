@@ -107,10 +107,9 @@ class Worker:
         run.begin(self._key, topics.require(self.campaign))
         self._producer = self._producer or Producer(self.campaign, patience_s=10)
         assignment = Assignment(run, self._key, assigned, self._producer)
-        for source in self.campaign.sources:
-            if (source, 0) in assigned and not self._name:
-                self._dispatchers[source] = Dispatcher(self.campaign, assignment.store, source)
-                self._dispatchers[source].start()
+        for slot in (writer.lease.slot for writer in assignment.writers):
+            self._dispatchers[slot] = Dispatcher(self.campaign, assignment.store, slot)
+            self._dispatchers[slot].start()
         if POLLS in assigned:
             self.reviser = self.reviser or Reviser(self.campaign, self._name, self._key)
         elif self.reviser:

@@ -3,29 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from hustings.campaign import Campaign
 from hustings.campaign.visits import USUAL_PANELISTS
+from hustings.engine.score_cache import ScoreCache
 from hustings.engine.source import Diagnostics, Estimate, Snapshot
 from hustings.engine.survey import VOTE
-from hustings.sources.polls import allowed, model_settings, number
+from hustings.sources.polls import allowed
+from hustings.sources.tracking import current, followed
 from hustings.sources.visits import tables, training
-from hustings.sources.visits.days import is_weekend
 from hustings.sources.visits.findings import findings
 from hustings.sources.visits.method import Result, Rounds, Visits
 from hustings.sources.visits.model import EstimatorState, Fit, Model, TrainingState
 from hustings.sources.visits.panel import Cap, Panel
-from hustings_models.arrays import Tally
-from hustings_models.browsing import chain, regional_correction, subgroups, tracker, turnover
-from hustings_models.browsing.chain import Chain
-from hustings_models.browsing.daily import sharpened
-from hustings_models.browsing.movement import smooth
-from hustings_models.counts import History, Scores
+from hustings_models.arrays import Floats, Tally
+from hustings_models.browsing import regional_correction, subgroups, turnover
+from hustings_models.browsing.first_visits import FirstVisits
+from hustings_models.counts import Counts, History, Scores
 from hustings_models.polls.opinion import Opinion
-from hustings_models.polls.pooling import pool
+from hustings_models.polls.shares import normalised
 
 GROWTH, MORE_ANSWERS = 1.6, 1.1
 """A young panel is trained again whenever its visits, or the regions polled, grow by the first
@@ -36,8 +36,11 @@ matters which of them the key has chosen."""
 
 
 class Best(Visits):
+    shown = 0.8
+
     def __init__(self, campaign: Campaign) -> None:
         super().__init__(campaign)
+        self._days = ScoreCache[tuple[list[Scores], Counts]]()
         if self.settings.panelists == USUAL_PANELISTS:
             self.cap = ROOMY
 
@@ -64,24 +67,39 @@ class Best(Visits):
     def adjust(self, model: Model, panel: Panel, polled: Opinion) -> Model:
         old = model.fit
         whole = training.with_priors(old.whole, panel, model.weights(panel.sampled), polled)
-        daily = replace(old.weekday, thresholds=whole.thresholds)
-        return replace(model, fit=replace(old, whole=whole, weekday=daily), polled=polled)
+        return replace(model, fit=replace(old, whole=whole, weekday=whole), polled=polled)
+
+    def learn(
+        self, last: Result | None, sample: pl.DataFrame, day: date, known: Snapshot
+    ) -> Result:
+        result = super().learn(last, sample, day, known)
+        model, panel = result.model, result.training.panel
+        if model is None or not (model.fit.is_informative and len(panel.total)):
+            return result
+        before = last.model.first_visits if last and last.model else None
+        found = FirstVisits.learn(before, model.fit.whole, History(day, panel.total, panel.days))
+        return replace(result, model=replace(model, first_visits=found))
 
     def scores(self, model: Model, history: History) -> list[Scores]:
-        return [self.score(model.fit.weekday, counts) for counts in history.days]
+        if model.first_visits is None:
+            return [model.fit.whole.scores(Counts.empty())] * len(history.days)
+        return self._first_visits(model.first_visits, history)[0]
+
+    def earlier(self, model: Model, history: History) -> Floats:
+        """The classifier is as sure of one visit as of a hundred, so this too is tempered."""
+        if model.first_visits is None:
+            return super().earlier(model, history)
+        older = self._first_visits(model.first_visits, history)[1]
+        part = older.matrix.sum(1) / np.maximum(history.total.matrix.sum(1), 1)
+        return normalised(model.fit.whole.scores(older).confidences ** part[:, None])
+
+    def _first_visits(self, model: FirstVisits, history: History) -> tuple[list[Scores], Counts]:
+        return self._days.get(model, [history.total], partial(model.scores, history))
 
     def tally(self, model: Model, history: History, scores: Sequence[Scores]) -> Tally:
-        weekends = np.array([is_weekend(day, self.settings) for day in history.dates])
-        today = history.days[-1]
-        everyone = self.score(model.fit.whole, history.total)
-        histories = everyone.confidences[np.searchsorted(everyone.users, today.users)]
-        weights = model.weights(history.total)
-        days = [sharpened(day, model.fit.weekday.thresholds) for day in scores]
-        sums = (
-            chain.tally(days, weekends, histories, model.weights(today), self.places)
-            | regional_correction.tally(everyone, weights, self.places)
-            | turnover.tally(scores, self.places)
-        )
+        everyone, weights = self.score(model.fit.whole, history.total), model.weights(history.total)
+        sums = regional_correction.tally(everyone, weights, self.places)
+        sums |= turnover.tally(history.days, self.places)
         if (weighting := model.fit.weighting) and len(weighting.members):
             groups, size = weighting.groups_of(history.total), len(weighting.groups)
             sums |= subgroups.tally(everyone.confidences, weights, groups, size)
@@ -95,27 +113,17 @@ class Best(Visits):
         day: date,
         known: Snapshot,
     ) -> Estimate[EstimatorState]:
-        links = previous.chain if previous else Chain.empty(self.places, self.election.parties)
-        path = previous.path if previous else links.index
-        links = links.then(tally, is_weekend(day, self.settings), model.fit.gain)
-        movement = smooth(links, model.polled.share[-1])
-        path = tracker.extend(path, movement)
-        polls = allowed(self.campaign, known.polls, day)
-        settings = model_settings(self.campaign)
-        if path.any():
-            polls = tracker.up_to_date(polls, number(day), path)
-            settings = tracker.unexplained(settings, movement)
-        opinion = pool(polls, self.election, number(day), settings).opinion
-        if model.fit.gain:
-            opinion = regional_correction.corrected(
-                opinion, model.polled.share, -path.mean(0), tally, self.election
-            )
-        with np.errstate(divide="ignore", invalid="ignore"):
-            variance = links.scatter[-1] / links.people[-1, :, None]
-        readings = tables.readings(self.campaign, links.index[-1], variance, tally["compared"])
-        found = self.publish(opinion, EstimatorState(links, path), tally, day, readings)
+        campaign, polls = self.campaign, allowed(self.campaign, known.polls, day)
+        readings = {"visits": known.reading} if known.reading else {}
+        tracker = (previous or EstimatorState()).tracker
+        tracker, _ = followed(campaign, tracker, day, readings, polls, model.polled)
+        sums = {name: tally[name] for name in regional_correction.SUMS}
+        informative = model.fit.is_informative
+        panel = regional_correction.Panel(sums, model.polled.share) if informative else None
+        opinion = current(campaign, tracker, polls, model.polled, panel)
+        found = replace(self.publish(opinion, EstimatorState(tracker), tally, day), panel=panel)
         weighting, misread = model.fit.weighting, model.fit.misread
-        if not (model.fit.gain and weighting and misread and "groups" in tally):
+        if not (informative and weighting and misread and "groups" in tally):
             return found
         groups = subgroups.estimate(tally, misread, weighting.attributes, opinion)
         table = tables.subgroups(self.campaign, weighting.groups, groups, tally["groups"][:, 0])

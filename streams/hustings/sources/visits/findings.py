@@ -25,9 +25,9 @@ TOLERANCE = 0.02
 def findings(campaign: Campaign, model: Model, panel: Panel, sites: Tables) -> Diagnostics:
     fit = model.fit
     size = effective_size(model.weights(panel.sampled)) * NO_CEILING / panel.ceiling
-    scores: dict[str, Any] = {"informative": fit.gain > 0, "evidence": fit.evidence}
+    scores: dict[str, Any] = {"informative": fit.is_informative, "evidence": fit.evidence}
     scores["effective_sample_size"] = round(size) if len(panel.total) >= MIN_PEOPLE else None
-    tables, notes = (dict(sites), []) if fit.gain else ({}, [ADDS_NOTHING])
+    tables, notes = (dict(sites), []) if fit.is_informative else ({}, [ADDS_NOTHING])
     if teaching := fit.teaching:
         scores |= {"teachers": teaching.trust, "outvoted_sites": teaching.outvoted}
         if teaching.cross_validation:

@@ -13,7 +13,6 @@ from hustings.engine.model_inputs import election
 from hustings.engine.score_cache import ScoreCache
 from hustings.engine.source import Diagnostics, Estimate, Snapshot, Source, Tables, TrainResult
 from hustings.engine.survey import VOTE
-from hustings.sources.chances import chance_tables
 from hustings.sources.polls import allowed, pooled
 from hustings.sources.visits import panel, tables
 from hustings.sources.visits.model import EstimatorState, Fit, Model, TrainingState
@@ -132,19 +131,11 @@ class Visits(Source[TrainingState, Model, EstimatorState]):
         return replace(result, training=training, model=model)
 
     def publish(
-        self,
-        opinion: Opinion,
-        state: EstimatorState,
-        sums: Tally,
-        day: date,
-        readings: pl.DataFrame,
+        self, opinion: Opinion, state: EstimatorState, sums: Tally, day: date
     ) -> Estimate[EstimatorState]:
-        report = {"jaccard": tables.jaccard(sums, day), "readings": readings}
-        if not np.isnan(opinion.share).any():
-            report |= chance_tables(self.campaign, self.election, opinion)
         share, low, high = map(opinion.shown, (opinion.share, *opinion.interval))
         shares = Shares(share, low, high, sums["users"].astype(np.int64))
-        return Estimate(shares, state, report)
+        return Estimate(shares, state, {"jaccard": tables.jaccard(sums, day)})
 
     def _training_tables(self, fit: Fit, rounds: Rounds, trained: Counts, version: int) -> Tables:
         heads = with_nation(np.ones(len(trained)), trained.regions, self.places)

@@ -1,6 +1,6 @@
 """What the visits source stores, and what its model says about sites."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -11,12 +11,13 @@ import polars as pl
 from hustings.sources.visits.panel import Panel
 from hustings.sources.visits.weighting import Weighting, panel_weights
 from hustings_models.arrays import Floats, Ints
-from hustings_models.browsing.chain import Chain
 from hustings_models.browsing.classifier import Classifier
 from hustings_models.browsing.features import REFERRAL, unit
+from hustings_models.browsing.first_visits import FirstVisits
 from hustings_models.browsing.subgroups import Misreading
 from hustings_models.counts import Counts
 from hustings_models.polls.opinion import Opinion
+from hustings_models.shifts.tracker import Tracker
 
 SITES_PER_PARTY = 25
 
@@ -42,15 +43,17 @@ class Fit:
     """For all of a panelist's visits."""
     weekday: Classifier
     weekend: Classifier | None = None
-    """For one day's. Only the paper's method has a second one."""
-    gain: float = 0.0
-    """Turns a change in daily confidence into a change in share. 0 if the panel adds nothing."""
+    """For one day's, in the paper's method."""
     evidence: float = 0.0
     """The log Bayes factor for browsing's saying something about party."""
     teaching: Teaching | None = None
     weighting: Weighting | None = None
     misread: Misreading | None = None
     """The paper's method has none of these three."""
+
+    @property
+    def is_informative(self) -> bool:
+        return bool(self.whole.logistic.weights.any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +67,8 @@ class Model:
     usual_weight: float
     polls: int = 0
     """How many were known when it last heard of them."""
+    first_visits: FirstVisits | None = None
+    """The default method's, unless the panel adds nothing."""
 
     @cached_property
     def unnamed(self) -> Ints:
@@ -139,5 +144,4 @@ class TrainingState:
 
 @dataclass(frozen=True)
 class EstimatorState:
-    chain: Chain
-    path: Floats
+    tracker: Tracker = field(default_factory=Tracker)

@@ -1,20 +1,20 @@
 """The published method: Algorithm 1 on daily vectors, for weekdays and weekends apart."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
 from scipy.sparse import vstack
 
 from hustings.engine.source import Estimate, Snapshot
-from hustings.sources.visits import tables
+from hustings.sources.chances import chance_tables
 from hustings.sources.visits.days import is_weekend
 from hustings.sources.visits.method import Rounds, Visits
 from hustings.sources.visits.model import EstimatorState, Fit, Model, TrainingState
 from hustings.sources.visits.panel import DAYS, Panel
 from hustings_models.arrays import Tally
 from hustings_models.browsing import turnover
-from hustings_models.browsing.chain import Chain
 from hustings_models.browsing.classifier import Classifier, Round
 from hustings_models.browsing.features import content_order, log_tf, select_features, unit
 from hustings_models.browsing.paper import em, headcount
@@ -56,7 +56,7 @@ class Paper(Visits):
 
     def tally(self, model: Model, history: History, scores: Sequence[Scores]) -> Tally:
         labels = headcount.tally(scores[-1], model.weights(history.days[-1]), self.places)
-        return labels | turnover.tally(scores, self.places)
+        return labels | turnover.tally(history.days, self.places)
 
     def estimate(
         self,
@@ -67,11 +67,11 @@ class Paper(Visits):
         known: Snapshot,
     ) -> Estimate[EstimatorState]:
         opinion = headcount.estimate(tally, model.polled, self.election)
-        readings = tables.readings(
-            self.campaign, opinion.share, opinion.own - model.polled.own, tally["users"]
-        )
-        chain = Chain.empty(self.places, self.election.parties)
-        return self.publish(opinion, EstimatorState(chain, chain.index), tally, day, readings)
+        found = self.publish(opinion, EstimatorState(), tally, day)
+        if np.isnan(opinion.share).any():
+            return found
+        chances = chance_tables(self.campaign, self.election, opinion)
+        return replace(found, tables=found.tables | chances)
 
     def _kinds(self, panel: Panel, day: date) -> dict[str, list[Counts]]:
         days = [(is_weekend(on, self.settings), counts) for on, counts in panel.dated(day).items()]

@@ -7,26 +7,14 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
-from hustings.campaign import NATIONAL, Campaign
-from hustings_models.arrays import Floats, Ints, Tally
+from hustings.campaign import Campaign
+from hustings.sources.tables import by_place
+from hustings_models.arrays import Floats, Tally
 from hustings_models.browsing import turnover
 from hustings_models.browsing.classifier import Round
 from hustings_models.disclosure import published
 from hustings_models.election import MIN_PEOPLE
 from hustings_models.polls.opinion import Opinion
-
-
-def by_place(campaign: Campaign, **columns: Floats | Ints) -> pl.DataFrame:
-    """Arrays of regions (and then the nation) by parties, as a long table."""
-    regions, parties = [*campaign.region_ids, NATIONAL], campaign.party_ids
-    shape = len(regions), len(parties)
-    return pl.DataFrame(
-        {
-            "region": [region for region in regions for _ in parties],
-            "party": parties * len(regions),
-            **{name: np.broadcast_to(values, shape).ravel() for name, values in columns.items()},
-        }
-    )
 
 
 def em(version: int, rounds: Sequence[Round], days: str) -> pl.DataFrame:
@@ -46,14 +34,6 @@ def jaccard(sums: Tally, day: date) -> pl.DataFrame:
     others = [day - timedelta(lag + 1) for lag in range(turnover.LAGS)]
     table = pl.DataFrame({"other": others, "distance": turnover.jaccard(sums)})
     return table.filter(np.minimum(sums["earlier users"], sums["users"][-1]) >= MIN_PEOPLE)
-
-
-def readings(campaign: Campaign, index: Floats, variance: Floats, users: Floats) -> pl.DataFrame:
-    """The day's unsmoothed measure of support, in which `effect` looks for a move."""
-    error, shown = np.sqrt(variance), published(users)[:, None]
-    table = by_place(campaign, reading=index, error=error, users=shown, heads=users[:, None])
-    usable = pl.col("heads") >= MIN_PEOPLE, pl.col("error").is_finite(), pl.col("error") > 0
-    return table.filter(usable).drop("heads").with_columns(pl.col("users").replace(0, None))
 
 
 def subgroups(

@@ -16,7 +16,6 @@ from hustings.sources.visits.sites import seed_sites
 from hustings.sources.visits.weighting import Weighting
 from hustings_models.arrays import Floats, Ints, Users
 from hustings_models.browsing.classifier import Classifier, Round
-from hustings_models.browsing.daily import for_days, gain
 from hustings_models.browsing.features import content_order, saturated, select_features, unit
 from hustings_models.browsing.learner import learn
 from hustings_models.browsing.relabel import fit_offsets
@@ -77,10 +76,7 @@ def train(
     )
     blank = Classifier(vocabulary, found.logistic, 0 * polled.share, saturating=True)
     whole = with_priors(blank, panel, weighting.weights(panel.sampled), polled)
-    daily = for_days(whole, panel.days)
-    factor = gain(whole, daily, total, panel.days) if found.rounds else 0.0
-    fit = Fit(whole, daily, None, factor, found.evidence, teaching, weighting, misread)
-    return fit, found.rounds
+    return Fit(whole, whole, None, found.evidence, teaching, weighting, misread), found.rounds
 
 
 def with_priors(
@@ -101,7 +97,7 @@ def answers_of(users: Users, known: Snapshot, parties: list[str]) -> Ints:
 
 def _carried(last: Fit | None, vocabulary: Vocabulary) -> Floats | None:
     """The last weights, for the features of today."""
-    if last is None or not last.gain:
+    if last is None or not last.is_informative:
         return None
     weights = last.whole.logistic.weights
     return np.vstack([weights, 0 * weights[:1]])[last.whole.vocabulary.find(vocabulary.features)]

@@ -7,12 +7,11 @@ from typing import Any
 import polars as pl
 
 from hustings.errors import InputError
-from hustings.results.effect import effect
+from hustings.results.effect import MIN_AFTER, MIN_BEFORE, WEEK, effect
 from hustings.web.charts import bars, lines, maps
 from hustings.web.results_view import SOURCES, ResultsView, as_day, points, spell
 from hustings.web.views.regions import PEOPLE
 from hustings.web.widgets import Card, Control, Figure, View
-from hustings_models.browsing.event import MIN_AFTER, MIN_BEFORE, WEEK
 
 POINTS = pl.col("change", "low", "high") * 100
 CERTAINTY = (

@@ -1,0 +1,129 @@
+"""How opinion has moved, by the sources' readings: the shifts so far, and the drift between them.
+
+A shift is accepted by the Shiryaev-Roberts rule, when its odds pass the number of days over the
+rate of false alarms. It is estimated again while its first day is within the readings' week.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from hustings_models.arrays import Floats, Ints, Mask
+from hustings_models.counts import DAYS_KEPT
+from hustings_models.polls.shares import TINY
+from hustings_models.shifts import posterior
+from hustings_models.shifts.posterior import Shift, Trust, Witnesses
+from hustings_models.shifts.switching import LAGS
+
+NATIONAL_PART, REGIONAL_PART, EARLY_PART = 0.7, 0.2, 0.1
+"""Of the rate of false alarms."""
+CANCELLING = 0.35
+"""The part of the weekly changes' variance that is left in their sum, in which each week is added
+once and taken away once."""
+NATIONAL_DOUBT = 6.0
+"""The nation's drift is followed beyond this many times the square that noise would give."""
+
+
+@dataclass(frozen=True)
+class Tracker:
+    day: int = 0
+    shifts: tuple[Shift, ...] = ()
+    suspected: Floats | None = None
+    """By lag and party: the posterior mean of a shift that has not been accepted."""
+    index: Floats | None = None
+    """By days, places and parties: the running sum of the weekly changes, shifts apart."""
+    variance: Floats | None = None
+    """By place, of the last day's index."""
+    trust: dict[str, Trust] = field(default_factory=dict)
+
+    def then(self, day: int, witnesses: Witnesses, rate: float) -> tuple["Tracker", list[Shift]]:
+        """One day later, with the shifts that are new. `rate` is a day's chance of a false one."""
+        trust = self.trust | {name: trust for name, (_, trust) in witnesses.items()}
+        if not witnesses:
+            index = None if self.index is None else np.concatenate([self.index, self.index[-1:]])
+            return replace(self, day=day, suspected=None, index=index, trust=trust), []
+        change, precision = posterior.changes(witnesses)
+        known = tuple(_refined(shift, witnesses, day) for shift in self.shifts)
+        likeliest, suspected = self.likeliest(day, witnesses)
+        new = [likeliest] if likeliest and passes(likeliest, rate * NATIONAL_PART) else []
+        suspected = None if new else suspected
+        free = _free(known, day, change.shape[1])
+        local = posterior.regional(witnesses, day, free[:-1] & free[-1] & (not new))
+        new += [shift for shift in local if passes(shift, rate * REGIONAL_PART)]
+
+        # A week's change is a seventh for each of the days on which it is read.
+        weights = (precision[-1] > 0) * _free((*known, *new), day, len(free)) / LAGS
+        weights[-1] *= 1 - posterior.chance(likeliest.odds) if likeliest else 1
+        steps = (weights[:, None] * change[-1]).astype(np.float32)[None]
+        index = 0 * steps if self.index is None else self.index
+        variance = CANCELLING * weights / np.maximum(precision[-1], TINY)
+        variance += 0 if self.variance is None else self.variance
+        index = np.concatenate([index, index[-1:] + steps])
+        return Tracker(day, (*known, *new), suspected, index, variance, trust), new
+
+    def likeliest(self, day: int, witnesses: Witnesses) -> tuple[Shift | None, Floats | None]:
+        """Of a new national shift. While an earlier one is still in the days compared, its loser
+        cannot lose again, nor its gainer gain."""
+        [shape] = {reading.likelihood.shape[:3] for reading, _ in witnesses.values()}
+        allowed = np.ones(shape, bool)
+        for shift in self.shifts:
+            if shift.region < 0 and day - shift.since < DAYS_KEPT:
+                allowed[:, shift.loser] = allowed[:, :, shift.gainer] = False
+        return posterior.national(witnesses, day, allowed) or (None, None)
+
+    def since(self, days: Ints, places: Ints, parties: int) -> Floats:
+        """By party: how each of these places has moved from each of these days to the last."""
+        moved = np.zeros((len(days), parties))
+        for shift in self.shifts:
+            felt = (days < shift.since) & ((places == shift.region) | (shift.region < 0))
+            moved[felt, shift.gainer] += shift.size
+            moved[felt, shift.loser] -= shift.size
+        if self.suspected is not None:
+            moved += (days[:, None] < self.day - np.arange(LAGS)) @ self.suspected
+        if self.index is not None and self.variance is not None:
+            # A weekly change is centred a week before the day on which it is read.
+            rows = np.clip(days + LAGS - self.day + len(self.index) - 1, 0, len(self.index) - 1)
+            parts = _believed(self.index[-1], self.variance)
+            moved += parts[-1] * (self.index[-1, -1] - self.index[rows, -1])
+            own = parts[places, None] * (self.index[-1, places] - self.index[rows, places])
+            moved += (places >= 0)[:, None] * own
+        return moved
+
+
+def passes(shift: Shift, rate: float) -> bool:
+    return rate > 0 and shift.odds > -np.log(rate)
+
+
+def _free(shifts: tuple[Shift, ...], day: int, places: int) -> Mask:
+    """The places that have no shift in the days compared."""
+    free = np.ones(places, bool)
+    free[[shift.region for shift in shifts if day - shift.since < DAYS_KEPT]] = False
+    return free
+
+
+def _refined(shift: Shift, witnesses: Witnesses, day: int) -> Shift:
+    """Its first day may move by one."""
+    if day - shift.since >= LAGS:
+        return shift
+    lags = abs(np.arange(LAGS) - (day - shift.since)) <= 1
+    [(places, parties)] = {reading.change.shape[1:] for reading, _ in witnesses.values()}
+    if shift.region < 0:
+        allowed = np.zeros((LAGS, parties, parties), bool)
+        allowed[lags, shift.loser, shift.gainer] = True
+        if (fitted := posterior.national(witnesses, day, allowed)) is None:
+            return shift
+        return replace(fitted[0], size=posterior.chance(fitted[0].odds) * fitted[0].size)
+    own = lags[:, None] & (np.arange(places - 1) == shift.region)
+    found = posterior.regional(witnesses, day, own)
+    return next((s for s in found if (s.loser, s.gainer) == (shift.loser, shift.gainer)), shift)
+
+
+def _believed(index: Floats, variance: Floats) -> Floats:
+    """By place, the James-Stein factor. The regions share one estimate of how far they drift."""
+    squares = (index**2).sum(1) / (2 * (index.shape[1] - 1))
+    weights = (variance[:-1] > 0) / np.maximum(variance[:-1], TINY) ** 2
+    regional = weights @ (squares - variance)[:-1] / max(weights.sum(), TINY)
+    regional -= np.sqrt(2 / max(weights.sum(), TINY))  # its standard error
+    drift = np.append(np.full(len(weights), regional), squares[-1] - NATIONAL_DOUBT * variance[-1])
+    drift = np.maximum(drift, 0)
+    return np.asarray(drift / (drift + variance + TINY))
