@@ -1,201 +1,198 @@
-"""False alarms and delay of the shift detector, beside ADWIN, Page-Hinkley and a z-score rule.
+"""Shifts through whole backtests: how soon they show, false alarms, and errors beside the polls'.
 
-python benchmarks/shifts.py [CAMPAIGNS]
+python -m benchmarks.shifts [--runs N] [--first SEED] [CASE ...]
 """
 
+import os
+import subprocess
 import sys
+import tarfile
+from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
-from hustings_models.shifts.detector import Detector
-from hustings_models.shifts.trial import Shift
-from hustings_models.shifts.window import Window
-from river.drift import ADWIN, PageHinkley
-from scipy.stats import binomtest
-from threadpoolctl import threadpool_limits
+import polars as pl
 
-from hustings_models.arrays import Floats
-from hustings_models.counts import DAYS_KEPT
-from hustings_models.shifts import detector
+from msgspec.structs import replace
 
-DAYS, USERS, REGIONS = 56, 20_000, 10
-START = date(2026, 4, 6)
-RATE = 0.05
-POINTS = (1, 2, 3, 5, 8)
-NEWS = (0.0, 0.01, 0.03)
-"""Its scale in log odds, for a third of the campaigns each."""
-PATIENCE = 14
-"""A shift that is not caught in this many days counts as a delay of one more."""
-SLICES = 8
-"""ADWIN needs a longer stream than one value a day, so it gets the means of parts of the day."""
+from benchmarks import other_panel
+from hustings.backtesting import backtest
+from hustings.inputs import load_campaign
+from hustings.results import Results
+from hustings.simulation import Scenario, simulate
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT.parent / "shared" / "data"
+RELEASED = "65255d1"
+SHIFT, TURN, USERS = 0.03, 28, 8000
+WRITTEN = "text", "lang", "reply_to_author", "repost_of_author"
 
 
-class Population:
-    """Two parties' voters as daily scores, with all that may be mistaken for a change of mind.
-
-    Activity is log-normal. A fifth join late and a fifth leave early, and the newcomers lean one
-    way. One side is about more at weekends. Habits bias each person's scores for good, and topics
-    for a few days. News moves everyone's log odds together, with heavy tails, and lingers.
-    """
-
-    def __init__(self, seed: int, users: int = USERS) -> None:
-        rng = np.random.default_rng(seed)
-        self.turning_day = int(rng.integers(21, DAYS - PATIENCE))
-        self.news = NEWS[seed % len(NEWS)]
-        self.regions = np.sort(rng.integers(REGIONS, size=users)).astype(np.int16)
-        joins = rng.integers(DAYS, size=users) * (rng.random(users) < 0.2)
-        leaves = np.where(rng.random(users) < 0.2, rng.integers(DAYS, size=users), DAYS)
-        self.side = np.where(rng.random(users) < 0.5 + 0.05 * (joins > 0), 1, -1).astype(np.float32)
-        self.loyalty = np.where(self.side < 0, rng.random(users) * np.mean(self.side < 0), 1)
-        events = rng.lognormal(0, 1, users)
-        self.sharpness = (0.8 * np.clip(events, 1, 20) ** 0.6).astype(np.float32)
-        chances = 1 - np.exp(-events), 1 - np.exp(-events * (0.7 + 0.05 * self.side))
-        habit, topic, news = 0.4 * rng.standard_normal(users, np.float32), np.float32(0), 0.0
-        self.active = np.zeros((DAYS_KEPT - 1 + DAYS, users), bool)
-        self.noise = np.zeros(self.active.shape, np.float32)
-        for day, row in enumerate(range(DAYS_KEPT - 1, len(self.active))):
-            weekend = day % 7 >= 5
-            present = (joins <= day) & (day <= leaves)
-            self.active[row] = present & (rng.random(users, np.float32) < chances[weekend])
-            topic = 0.2 * topic + rng.standard_normal(users, np.float32)
-            news = 0.4 * news + self.news * rng.standard_t(3)
-            self.noise[row] = np.sqrt(2 * self.sharpness) * topic + habit + (news + 0.05 * weekend)
-
-    def scores(self, points: float = 0) -> Floats:
-        """Days by parties by people, if this many points go to the first party."""
-        margins = self.noise + self.side * self.sharpness
-        moved = self.loyalty < points / 100
-        margins[DAYS_KEPT - 1 + self.turning_day :, moved] += 2 * self.sharpness[moved]
-        first = self.active / (1 + np.exp(-margins))
-        return np.stack([first, self.active - first], axis=1)
-
-    def seals(
-        self, scores: Floats, watch: Detector, days: range
-    ) -> Iterator[tuple[Detector, list[Shift]]]:
-        users = np.arange(len(self.regions), dtype=np.uint64)
-        for day in days:
-            rows = slice(day, day + DAYS_KEPT)
-            tally = detector.tally(
-                Window(users, self.regions, self.active[rows], scores[rows]), REGIONS
-            )
-            watch, shifts = watch.seal(tally, START + timedelta(day), RATE / DAYS)
-            yield watch, shifts
-
-    def means(self, scores: Floats) -> Floats:
-        """What the peers watch: the first party's mean score, by day and part of the day."""
-        days = slice(DAYS_KEPT - 1, None)
-        sums, counts = (
-            np.stack([part[days, at::SLICES].sum(1) for at in range(SLICES)], axis=1)
-            for part in (scores[:, 0], self.active)
-        )
-        return np.asarray(sums / counts)
+def ours(folder: Path, seed: int, shift: float, source: str, users: int) -> None:
+    """The polls come with the panel, so it is always made."""
+    sources = tuple(dict.fromkeys([source, "visits"]))
+    simulate(Scenario(seed=seed, users=users, shift=shift, sources=sources), folder)
 
 
-@dataclass(frozen=True)
-class Run:
-    turning_day: int
-    false_alarm: bool
-    means: dict[int, Floats]
-    caught: dict[int, tuple[int, Shift]]
-    """By size: the delay in days, where 1 is the seal of the shift's first day."""
+def released(folder: Path, seed: int, shift: float, source: str, users: int) -> None:
+    code = subprocess.run(["git", "archive", RELEASED], cwd=ROOT, check=True, capture_output=True)
+    with TemporaryDirectory() as old, tarfile.open(fileobj=BytesIO(code.stdout)) as files:
+        files.extractall(old, filter="data")
+        options = f"--seed={seed}", f"--shift={shift}", f"--users={users}"
+        only = ["--only=visits"] * (source == "visits")
+        command = [sys.executable, "-m", "hustings", "simulate", folder, *options, *only]
+        paths = {"PYTHONPATH": f"{old}/streams{os.pathsep}{old}/models"}
+        subprocess.run(command, env=os.environ | paths, check=True, capture_output=True)
 
 
-def run(seed: int, sizes: tuple[int, ...]) -> Run:
-    """A campaign in which nobody changes their mind, and its branch for each size of shift."""
-    people = Population(seed)
-    scores, turn = people.scores(), people.turning_day
-    calm = list(people.seals(scores, Detector.blank(REGIONS, 2), range(DAYS)))
-    means, caught = {0: people.means(scores)}, {}
-    for points in sizes:
-        scores = people.scores(points)
-        means[points] = people.means(scores)
-        seals = people.seals(scores, calm[turn - 1][0], range(turn, turn + PATIENCE))
-        for delay, (_, shifts) in enumerate(seals, 1):
-            if shifts and shifts[0].gainer == 0:
-                caught[points] = delay, shifts[0]
-                break
-    return Run(turn, any(shifts for _, shifts in calm), means, caught)
+def other(folder: Path, seed: int, shift: float, source: str, users: int, days: int = 1) -> None:
+    other_panel.simulate(folder, seed, users, 42, shift, TURN - 14 * (days > 1), days)
 
 
-def z_score(means: Floats, bar: float) -> list[int]:
-    daily = means.mean(1)
-    earlier = {day: daily[max(day - 14, 0) : day] for day in range(7, DAYS)}
-    return [d for d, past in earlier.items() if abs(daily[d] - past.mean()) > bar * past.std()]
+SIMULATED: dict[str, tuple[Callable[..., None], float, str, int]] = {
+    "visits": (ours, SHIFT, "visits", USERS),
+    "posts": (ours, SHIFT, "posts", USERS),
+    "released-visits": (released, SHIFT, "visits", USERS),
+    "released-posts": (released, SHIFT, "posts", USERS),
+    "other": (other, SHIFT, "visits", USERS),
+    "drift": (partial(other, days=21), 2 * SHIFT, "visits", USERS),
+    "calm-visits": (ours, 0, "visits", USERS // 2),
+    "calm-posts": (ours, 0, "posts", USERS // 2),
+    "calm-other": (other, 0, "visits", USERS // 2),
+}
 
 
-def page_hinkley(means: Floats, bar: float) -> list[int]:
-    test = PageHinkley(min_instances=7, delta=0.005, threshold=bar / 100)
-    return [
-        d for d, x in enumerate(means.mean(1).tolist()) if test.update(x) or test.drift_detected
-    ]
+def simulated(case: str, seed: int) -> dict[str, Any]:
+    """One campaign's figures. Moves are in points, half the gainer's less the loser's."""
+    make, shift, source, users = SIMULATED[case]
+    with TemporaryDirectory() as name:
+        make(folder := Path(name), seed, shift, source, users)
+        campaign = load_campaign(folder)
+        results = backtest(campaign, **{source: list(folder.glob(f"{source}.*"))}).results
+        truth = pl.read_csv(folder / "shares.csv", try_parse_dates=True)
+    truth = truth.filter(source="visits") if "source" in truth.columns else truth
+    loser, gainer = campaign.party_ids[:2]
 
+    def line(table: pl.DataFrame) -> np.ndarray:
+        nation = table.filter(region="national").sort("day")
+        return 50 * (nation.filter(party=gainer)["share"] - nation.filter(party=loser)["share"])
 
-def adwin(means: Floats, bar: float) -> list[int]:
-    # Its bound has a term that ignores the scale, which is therefore the setting that matters.
-    test, stream = ADWIN(clock=SLICES), (means.ravel() * 1000 / bar).tolist()
-    return [at // SLICES for at, x in enumerate(stream) if test.update(x) or test.drift_detected]
-
-
-Peer = Callable[[Floats, float], list[int]]
-PEERS: dict[str, Peer] = {"z-score": z_score, "Page-Hinkley": page_hinkley, "ADWIN": adwin}
-
-
-def calibrate(peer: Peer, runs: list[Run]) -> tuple[float, int]:
-    """The lowest bar at which the peer keeps to `RATE` on these very campaigns, and its alarms."""
-    low, high, alarms = 0.5, 512.0, 0
-    for _ in range(10):
-        bar = np.sqrt(low * high)
-        count = sum(bool(peer(run.means[0], bar)) for run in runs)
-        low, high, alarms = (bar, high, alarms) if count > RATE * len(runs) else (low, bar, count)
-    return high, alarms
-
-
-def delay(alarms: list[int], turning_day: int) -> int:
-    return min([day - turning_day + 1 for day in alarms if day >= turning_day] + [PATIENCE + 1])
-
-
-def row(name: str, alarms: int, campaigns: int, delays: dict[int, list[int]]) -> str:
-    low, high = binomtest(alarms, campaigns).proportion_ci()
-    means = " | ".join(f"{np.mean(delays[points]):.1f}" for points in POINTS)
-    soon = np.mean(np.array(delays[3]) <= 3)
-    return f"| {name} | {alarms / campaigns:.1%} ({low:.1%} to {high:.1%}) | {soon:.0%} | {means} |"
-
-
-def main(campaigns: int = 1000) -> None:
-    shifted = min(campaigns, 200)
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        sizes = [POINTS if seed < shifted else () for seed in range(campaigns)]
-        runs = list(pool.map(run, range(campaigns), sizes))
-    print(f"False alarms over {campaigns:,} campaigns; mean delay in days over {shifted}.\n")
-    print(
-        "| Detector | Campaigns with a false alarm (95% interval) | 3 points within 3 days | ",
-        end="",
-    )
-    print(" | ".join(f"{points} pt" for points in POINTS), "|\n|" + "---|" * (3 + len(POINTS)))
-    delays = {
-        points: [
-            r.caught[points][0] if points in r.caught else PATIENCE + 1 for r in runs[:shifted]
-        ]
-        for points in POINTS
+    combined = results.estimates.filter(source="combined")
+    polled = results.tables.get("poll_average", combined)
+    real, ours, polls = (np.array(line(table)) for table in (truth, combined, polled))
+    turn = int(np.flatnonzero(np.diff(real).round(3))[0]) + 1 if shift else len(real)
+    days = {str(campaign.start + timedelta(day)): day for day in range(-7, len(real))}
+    alerts = [a | {"day": days[a["day"]], "since": days[a["since"]]} for a in shift_alerts(results)]
+    right = [a for a in alerts if a["day"] >= turn and (a["party"] == gainer or a["from"] == loser)]
+    both = combined.join(truth, ["day", "region", "party"], suffix="_true")
+    found = {
+        "false alarm": len(alerts) > len(right[: 1 if case != "drift" else None]),
+        "error": error(combined, truth),
+        "polls' error": error(polled, truth),
+        "covered": both.select(pl.col("share_true").is_between("low", "high").mean()).item(),
     }
-    print(row("Hustings", sum(r.false_alarm for r in runs), campaigns, delays))
-    for name, peer in PEERS.items():
-        bar, alarms = calibrate(peer, runs)
-        delays = {
-            points: [delay(peer(r.means[points], bar), r.turning_day) for r in runs[:shifted]]
-            for points in POINTS
-        }
-        print(row(name, alarms, campaigns, delays))
-    found = [r.caught[3][1] for r in runs if 3 in r.caught]
-    print(
-        f"\nThe 3-point shift is reported as {100 * np.mean([s.change for s in found]):.1f} points "
-        f"on average, and the 90% interval holds it in "
-        f"{np.mean([s.low <= 0.03 <= s.high for s in found]):.0%} of alerts."
-    )
+    if not shift:
+        return found
+    week = slice(turn, turn + 7 if case != "drift" else None)
+    misses = (abs(s - s[turn - 1] - real + real[turn - 1])[week].mean() for s in (ours, polls))
+    found |= dict(zip(("error in the change", "polls' in the change"), misses, strict=True))
+    shown = ours[turn + 4] - ours[turn - 1]
+    found |= {"shown in 5 days": shown, "2 shown": shown >= 2, "alerted": bool(right)}
+    found["alerted in 5 days"] = bool(right) and right[0]["day"] < turn + 5
+    for alert in right[:1]:
+        moved = ours[alert["day"]] - ours[alert["since"] - 1]
+        found |= {"alert": 100 * alert["change"], "day": alert["day"] - turn + 1}
+        found["alert less chart"] = abs(100 * alert["change"] - moved)
+        found["alert covers"] = alert["low"] <= shift <= alert["high"]
+    return found
+
+
+def shift_alerts(results: Results) -> list[dict[str, Any]]:
+    return [alert for alert in results.alerts if alert["kind"] == "shift"]
+
+
+def error(estimates: pl.DataFrame, truth: pl.DataFrame) -> float:
+    both = estimates.join(truth, ["day", "region", "party"], suffix="_true")
+    return 100 * (both["share"] - both["share_true"]).abs().mean()
+
+
+def row(case: str, truth: str, results: Results) -> str:
+    found = [
+        f"{a['day']}: {a['from']} to {a['party']}, {a['region']}, {100 * a['change']:+.1f} "
+        f"({100 * a['low']:.1f} to {100 * a['high']:.1f}) since {a['since']}"
+        for a in shift_alerts(results)
+    ]
+    return f"| {case} | {truth} | {'; '.join(found) or 'none'} |"
+
+
+def panel() -> Iterator[str]:
+    folder = DATA / "panel-sim"
+    results = backtest(load_campaign(folder), visits=[folder / "visits.parquet"]).results
+    truth = pl.read_csv(folder / "shares.csv", try_parse_dates=True)
+    truth = truth.select("day", "region", party=pl.lit("trump"), share="trump")
+    states = results.estimates.filter(pl.col("region") != "national", source="combined")
+    last = error(states.filter(day=pl.col("day").max()), truth)
+    yield row(f"panel-sim (last day's error {last:.2f})", "+3 to trump from 2016-10-25", results)
+
+
+def real() -> Iterator[str]:
+    """As they are, and with some of each of two parties given the other's posts from a day on."""
+    for name, part, left in ("us-2020-posts", 0.1, 7), ("de-2021", 0.2, 21), ("nl-2018", 0.2, 21):
+        campaign, [file] = load_campaign(DATA / name), (DATA / name).glob("posts.*")
+        done = backtest(campaign, posts=[file], confidences=True)
+        yield row(name, "no shift", done.results)
+        as_lines = partial(pl.read_ndjson, infer_schema_length=None)
+        posts = (pl.read_parquet if file.suffix == ".parquet" else as_lines)(file)
+        sides = done.confidences["posts"].filter(pl.col("predicted") != "none")
+        if name != "us-2020-posts":  # the others there are candidates
+            sides = sides.join(pl.read_csv(DATA / name / "truth.csv"), "user", "semi")
+        pair = sides.group_by("predicted").len().sort("len", "predicted")["predicted"].tail(2)
+        day = campaign.end - timedelta(left)
+        for loser, gainer in pair, pair.reverse():
+            changed = defect(posts, sides, loser, gainer, part, day)
+            # Polls that know nothing of the change would refute it.
+            results = backtest(replace(campaign, polls=None), posts=[changed]).results
+            yield row(f"{name}, altered", f"{part:.0%} of {loser} to {gainer} from {day}", results)
+
+
+def defect(
+    posts: pl.DataFrame, sides: pl.DataFrame, loser: str, gainer: str, part: float, day: date
+) -> pl.DataFrame:
+    """The sides are model-labelled."""
+    rng = np.random.default_rng(0)
+    leaving, staying = (sides.filter(predicted=party)["user"].sort() for party in (loser, gainer))
+    leaving = leaving.sample(fraction=part, seed=0)
+    later = posts["created_at"] >= str(day)
+    theirs, models = (later & posts["author"].is_in(who.implode()) for who in (leaving, staying))
+    copies = posts.filter(models)[rng.integers(int(models.sum()), size=int(theirs.sum()))]
+    rewritten = posts.filter(theirs).with_columns(copies[c] for c in WRITTEN if c in posts)
+    return pl.concat([posts.filter(~theirs), rewritten])
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=[*SIMULATED, "panel", "real"])
+    parser.add_argument("--runs", type=int, default=5, help="of each simulated case")
+    parser.add_argument("--first", type=int, default=1000, help="seed")
+    asked = parser.parse_args()
+    for case in asked.cases:
+        if case in SIMULATED:
+            seeds = range(asked.first, asked.first + asked.runs)
+            runs = pl.DataFrame([simulated(case, seed) for seed in seeds], infer_schema_length=None)
+            means = (f"{name} {mean:.2f}" for name, mean in runs.mean().row(0, named=True).items())
+            print(f"{case}, mean of {asked.runs}: {', '.join(means)}", flush=True)
+        elif not DATA.is_dir():
+            print(f"{case}: skipped, as the data sets are not in ../shared/data")
+        else:
+            for line in {"panel": panel, "real": real}[case]():
+                print(line, flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

@@ -1,12 +1,14 @@
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 import pytest
-from hustings_models.shifts.window import Window
 from scipy.special import softmax
 
 from hustings_models.counts import DAYS_KEPT, Scores
-from hustings_models.shifts import detector
+from hustings_models.shifts import switching
+from hustings_models.shifts.posterior import Trust
+from hustings_models.shifts.reading import read
+from hustings_models.shifts.tracker import Tracker
 
 
 class Crowd:
@@ -41,13 +43,23 @@ class Crowd:
         return window
 
     def tally(self, day, **options):
-        return detector.tally(Window.of(self.scores(day, **options), self.parties), self.regions)
+        everyone = np.arange(len(self.party), dtype=np.uint64)
+        unknown = np.full((len(everyone), self.parties), 1 / self.parties)
+        earlier = Scores(everyone, self.region, unknown)
+        return switching.tally(self.scores(day, **options), earlier, self.regions + 1)
+
+    def readings(self, **options):
+        placebos = None
+        for day in range(self.days):
+            reading, placebos = read(self.tally(day, **options), placebos, 1.0)
+            yield reading
 
     def shifts(self, **options):
-        watch, found = detector.Detector.blank(self.regions, self.parties), []
-        for day in range(self.days):
-            tally = self.tally(day, **options)
-            watch, shifts = watch.seal(tally, self.start + timedelta(day), 0.05 / self.days)
+        """Each with the day on which it was found. The last day's tracker is kept."""
+        self.tracker, found = Tracker(), []
+        for day, reading in enumerate(self.readings(**options)):
+            witnesses = {"posts": (reading, Trust(1, 1))}
+            self.tracker, shifts = self.tracker.then(day, witnesses, 0.05 / self.days)
             found += [(day, shift) for shift in shifts]
         return found
 

@@ -46,13 +46,15 @@ class FirstVisits:
         finders = weights = np.empty((0, len(vocabulary)))
         if last:
             same = last.vocabulary.find(vocabulary.features)
-            finders, weights = (
-                np.pad(days, [(0, 0), (0, 1)])[:, same] for days in (last.finders, last.weights)
-            )
+            finders = np.where(same < 0, 0, last.finders[:, same])
+            weights = np.where(same < 0, 1, last.weights[:, same])
+        weight = _usual_part(found, finders) ** 4
+        if last:  # a story fades over days
+            weight = np.minimum(weight, np.sqrt(weights[-1]))
         return FirstVisits(
             *(panel.day, vocabulary, _rates(classifier, total)),
             np.vstack([finders, found], dtype=np.float32)[-USUAL_DAYS:],
-            np.vstack([weights, _usual_part(found, finders) ** 4], dtype=np.float32)[-DAYS_KEPT:],
+            np.vstack([weights, weight], dtype=np.float32)[-DAYS_KEPT:],
         )
 
     def scores(self, history: History) -> tuple[list[Scores], Counts]:

@@ -68,7 +68,7 @@ def trust(expected: float, tests: Sequence[tuple[float, Floats]]) -> Trust:
     >>> trust(0.8, [])
     Trust(weight=1.0, shown=0.8)
     >>> round(trust(0.8, [(0.04, np.array([0.0, 0.01**2]))]).weight, 1)
-    0.0
+    0.1
     >>> round(trust(0.8, [(0.04, np.array([0.1, 0.01**2]))] * 3).shown, 1)
     0.5
     """

@@ -48,6 +48,8 @@ class Shift:
     odds: float
     """The log Bayes factor, summed over first days and averaged over all else."""
     people: int
+    part: float
+    """Of the nation's people, the part that lives where it happened."""
     apparent: dict[str, float]
     """The sources that saw it, each with the size that it showed."""
 
@@ -82,6 +84,7 @@ def national(witnesses: Witnesses, day: int, allowed: Mask) -> tuple[Shift, Floa
     shift = Shift(
         *(-1, loser, gainer, day - lag, size, float(given.sum(0) @ (SIZES - size) ** 2), odds),
         round(sum(reading.people[lag, -1] for reading in seen.values())),
+        1.0,
         {name: _apparent(reading.likelihood[lag, loser, gainer]) for name, reading in seen.items()},
     )
     flows = chance(odds) * chances @ SIZES
@@ -107,11 +110,12 @@ def regional(witnesses: Witnesses, day: int, allowed: Mask) -> list[Shift]:
             for name, (reading, _) in witnesses.items()
             if reading.change[at][gainer] > reading.change[at][loser]
         }
+        people, everyone = np.sum([r.people[at[0], [region, -1]] for r in seen.values()], 0)
         found.append(
             Shift(
                 *(region, loser, gainer, day - at[0], size),
                 *(float(variance[at]) + (UNEVEN * size) ** 2, float(odds[region])),
-                round(sum(reading.people[at] for reading in seen.values())),
+                *(round(people), float(people / everyone)),
                 {name: size * witnesses[name][1].shown for name in seen},
             )
         )

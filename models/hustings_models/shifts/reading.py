@@ -25,6 +25,9 @@ USUAL_RATE = 0.02
 NEWS, NEWS_PART = 0.002, 0.3
 """How far one day's news may move that share: by so much, and by this part of what it usually is.
 Over several days it is diluted."""
+NOISE, CAUTION = 5.0, 2.0
+"""Two standard deviations of a person's log odds on one day; and a factor on the news, which
+reaches only those who were active, and them in full."""
 NET_NEWS = 0.006
 """The same for the net change, which takes no account of who moved."""
 MEMORY, CHANGED = 0.93, 1e-5
@@ -55,7 +58,7 @@ class Reading:
 def read(tally: Tally, placebos: Floats | None, shown: float) -> tuple[Reading, Floats]:
     """The day's reading, and the `placebos` for the next."""
     usable = _usable(tally["heads"])
-    curves = _log_likelihoods(tally["ratios"], normalised(tally["sides"]))
+    curves = _log_likelihoods(*_without_news(tally), normalised(tally["sides"]))
     latest, placebo = (curves * usable[:, None, None, None, None]).swapaxes(0, 1)
     earlier = np.zeros(placebo.shape) if placebos is None else placebos
     prior = np.log(np.gradient(RATES)) - RATES / USUAL_RATE
@@ -81,10 +84,23 @@ def _usable(heads: Floats) -> Mask:
     return np.asarray(alike & ((2 * lags + FIRST_DAYS <= age) | (age == DAYS_KEPT)))
 
 
-def _log_likelihoods(ratios: Floats, shares: Floats) -> Floats:
-    """Of each of the `RATES`. More people cannot leave a party than it has."""
-    people, sums = ratios[:, :, 0], ratios[:, :, 1]
+def _without_news(tally: Tally) -> tuple[Floats, Floats]:
+    """The histograms' head counts and mean ratios. News that makes one party's people sound like
+    another does the same to that party's own, which a shift does not, and so much is taken out."""
+    people, sums = tally["ratios"][:, :, 0], tally["ratios"][:, :, 1]
+    heads = np.maximum(tally["margins"][..., -1:], TINY)
+    levels = tally["margins"][..., :-1] / heads
+    rise = levels[:, 0] - levels[:, 1]
+    towards = rise - np.diagonal(rise, 0, 1, 2)[..., None]  # by origin and destination
+    chance = NOISE * np.sqrt(np.arange(1, LAGS + 1)[:, None, None] / heads.min(1).mT)
+    news = np.minimum(towards, -towards.mT) - chance
     means = np.maximum(sums / np.maximum(people, 1), -1)
+    means[:, 0] = (1 + means[:, 0]) / np.exp(CAUTION * np.maximum(news, 0))[..., None] - 1
+    return people, means
+
+
+def _log_likelihoods(people: Floats, means: Floats, shares: Floats) -> Floats:
+    """Of each of the `RATES`. More people cannot leave a party than it has."""
     leaving = np.minimum(RATES / shares[:, None], 0.95)[:, None, None]
     return np.asarray((people[..., None, :] @ np.log1p(means[..., None] * leaving))[..., 0, :])
 

@@ -15,7 +15,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hustings_models.arrays import Floats, Tally
+from hustings_models.arrays import Floats, Mask, Tally
 from hustings_models.counts import DAYS_KEPT, Scores, sum_by
 from hustings_models.polls.shares import softmax
 
@@ -24,8 +24,9 @@ STRAY = 0.01
 """The chance that a day says nothing of its author, so that no one day is proof."""
 CHURN = 0.005
 """The chance of having chosen afresh anyway, which bounds r."""
-UNLIKELY = 0.1
-"""A person is left out of the sums for a party whose chance is below this."""
+KNOWN = 1.1
+"""A person counts for a party whose chance is this many times an even one. So newcomers, who may
+lean any way, do not pass for converts."""
 BINS, BINS_BELOW, BINS_A_DOUBLING = 18, 3, 1.5
 """Of 1 + r, on a log scale."""
 REGIONAL_CHURN = 0.03
@@ -52,14 +53,21 @@ def tally(days: Sequence[Scores], earlier: Scores, places: int) -> Tally:
     whole = evidence[-1] + _log_likelihood(earlier.confidences)
 
     ratios = np.zeros((LAGS, 2, 2, parties, parties, BINS))
+    margins = np.zeros((LAGS, 2, parties, parties + 1))
     moves, clarity = np.zeros((LAGS, places, parties + 2)), np.zeros((LAGS, 2))
     for lag in range(1, LAGS + 1):
         moved = np.zeros((people, parties + 2))
+        before = softmax(whole - evidence[2 * lag]) > KNOWN / parties
         for is_placebo, (start, end) in enumerate([(0, lag), (lag, 2 * lag)]):
             rows = np.flatnonzero(active[end] > active[start])
             block = evidence[end].take(rows, 0) - evidence[start].take(rows, 0)
-            prior, likelihood = softmax(whole.take(rows, 0) - block), softmax(block)
-            ratios[lag - 1, is_placebo] = _histogram(prior, likelihood)
+            prior = softmax(whole.take(rows, 0) - block)
+            is_known = (prior > KNOWN / parties).any(1)
+            rows, block, prior = rows[is_known], block[is_known], prior[is_known]
+            origins, likelihood = prior > KNOWN / parties, softmax(block)
+            ratios[lag - 1, is_placebo] = _histogram(origins, prior, likelihood)
+            logs = np.column_stack([block, np.ones(len(rows))])
+            margins[lag - 1, is_placebo] = before[rows].T.astype(float) @ logs
             net, seen = _expected_moves(prior, likelihood)
             moved[rows, :parties] += -net if is_placebo else net
             moved[rows, -1] += 0.5
@@ -69,6 +77,7 @@ def tally(days: Sequence[Scores], earlier: Scores, places: int) -> Tally:
     sides = softmax(whole).astype(float)
     return {
         "ratios": ratios,
+        "margins": margins,
         "moves": moves,
         "clarity": clarity,
         "heads": heads,
@@ -87,11 +96,11 @@ def _relative(prior: Floats, likelihood: Floats, churn: float) -> Floats:
     return np.asarray(likelihood / (chances * likelihood).sum(1, keepdims=True))
 
 
-def _histogram(prior: Floats, likelihood: Floats) -> Floats:
+def _histogram(origins: Mask, prior: Floats, likelihood: Floats) -> Floats:
     """By origin, destination and bin: how many people, and the sum of their r."""
     parties = prior.shape[1]
     relative = _relative(prior, likelihood, CHURN / parties)
-    person, origin = np.nonzero(prior > min(UNLIKELY, 1 / parties))
+    person, origin = np.nonzero(origins)
     ratios = relative[person] - relative[person, origin, None]
     ratios *= prior[person, origin, None]
     bins = BINS_BELOW + BINS_A_DOUBLING * np.log2(np.maximum(1 + ratios, 1e-3))

@@ -17,6 +17,8 @@ from hustings_models.shifts.switching import LAGS
 
 NATIONAL_PART, REGIONAL_PART, EARLY_PART = 0.7, 0.2, 0.1
 """Of the rate of false alarms."""
+FELT = 0.005
+"""A region's shift that moves the nation by this much would pass for a national one."""
 CANCELLING = 0.35
 """The part of the weekly changes' variance that is left in their sum, in which each week is added
 once and taken away once."""
@@ -45,20 +47,26 @@ class Tracker:
         change, precision = posterior.changes(witnesses)
         known = tuple(_refined(shift, witnesses, day) for shift in self.shifts)
         likeliest, suspected = self.likeliest(day, witnesses)
-        new = [likeliest] if likeliest and passes(likeliest, rate * NATIONAL_PART) else []
-        suspected = None if new else suspected
-        free = _free(known, day, change.shape[1])
-        local = posterior.regional(witnesses, day, free[:-1] & free[-1] & (not new))
-        new += [shift for shift in local if passes(shift, rate * REGIONAL_PART)]
+        places = change.shape[1]
+        local = posterior.regional(witnesses, day, _free(known, day, places)[:-1])
+        if likeliest and passes(likeliest, rate * NATIONAL_PART):
+            new = [next((shift for shift in local if _explains(shift, likeliest)), likeliest)]
+        else:
+            new = [shift for shift in local if passes(shift, rate * REGIONAL_PART)]
+            new = [max(new, key=lambda shift: shift.odds)] if any(map(_is_felt, new)) else new
+        suspected = None if any(map(_is_felt, new)) else suspected
 
         # A week's change is a seventh for each of the days on which it is read.
-        weights = (precision[-1] > 0) * _free((*known, *new), day, len(free)) / LAGS
-        weights[-1] *= 1 - posterior.chance(likeliest.odds) if likeliest else 1
+        weights = (precision[-1] > 0) * _free((*known, *new), day, places) / LAGS
         steps = (weights[:, None] * change[-1]).astype(np.float32)[None]
         index = 0 * steps if self.index is None else self.index
         variance = CANCELLING * weights / np.maximum(precision[-1], TINY)
         variance += 0 if self.variance is None else self.variance
         index = np.concatenate([index, index[-1:] + steps])
+        for shift in new:  # what it has added to the index is no drift
+            began = max(len(index) - 2 - (day - shift.since), 0)
+            paused = ~_free((shift,), day, places)
+            index[began:, paused] = index[began, paused]
         return Tracker(day, (*known, *new), suspected, index, variance, trust), new
 
     def likeliest(self, day: int, witnesses: Witnesses) -> tuple[Shift | None, Floats | None]:
@@ -67,7 +75,7 @@ class Tracker:
         [shape] = {reading.likelihood.shape[:3] for reading, _ in witnesses.values()}
         allowed = np.ones(shape, bool)
         for shift in self.shifts:
-            if shift.region < 0 and day - shift.since < DAYS_KEPT:
+            if _is_felt(shift) and day - shift.since < DAYS_KEPT:
                 allowed[:, shift.loser] = allowed[:, :, shift.gainer] = False
         return posterior.national(witnesses, day, allowed) or (None, None)
 
@@ -75,9 +83,10 @@ class Tracker:
         """By party: how each of these places has moved from each of these days to the last."""
         moved = np.zeros((len(days), parties))
         for shift in self.shifts:
-            felt = (days < shift.since) & ((places == shift.region) | (shift.region < 0))
-            moved[felt, shift.gainer] += shift.size
-            moved[felt, shift.loser] -= shift.size
+            here = (places == shift.region) | (shift.region < 0)
+            felt = (days < shift.since) * np.where(places < 0, shift.part, here)
+            moved[:, shift.gainer] += shift.size * felt
+            moved[:, shift.loser] -= shift.size * felt
         if self.suspected is not None:
             moved += (days[:, None] < self.day - np.arange(LAGS)) @ self.suspected
         if self.index is not None and self.variance is not None:
@@ -94,10 +103,22 @@ def passes(shift: Shift, rate: float) -> bool:
     return rate > 0 and shift.odds > -np.log(rate)
 
 
+def _explains(local: Shift, national: Shift) -> bool:
+    same = (local.loser, local.gainer) == (national.loser, national.gainer)
+    return same and local.odds > posterior.WITNESS and 2 * local.part * local.size > national.size
+
+
+def _is_felt(shift: Shift) -> bool:
+    return shift.region < 0 or shift.part * shift.size > FELT
+
+
 def _free(shifts: tuple[Shift, ...], day: int, places: int) -> Mask:
-    """The places that have no shift in the days compared."""
+    """The places that are clear of the shifts in the days compared. Each region is measured against
+    the others, so one that moves the nation makes them all seem to move."""
     free = np.ones(places, bool)
-    free[[shift.region for shift in shifts if day - shift.since < DAYS_KEPT]] = False
+    for shift in shifts:
+        if day - shift.since < DAYS_KEPT:
+            free[slice(None) if shift.region >= 0 and _is_felt(shift) else shift.region] = False
     return free
 
 

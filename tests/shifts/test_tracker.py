@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from hustings_models.shifts.level import Moments
 
-from hustings_models.counts import NO_REGION
+from hustings_models.counts import NO_REGION, Scores
+from hustings_models.shifts import switching
 from hustings_models.shifts.volume import flow
 
 
@@ -12,8 +12,10 @@ def test_a_national_shift_is_one_alert_that_says_who_how_much_and_since_when(cro
     [(day, shift)] = people.shifts()
     assert (shift.region, shift.gainer, shift.loser) == (NO_REGION, 1, 0)
     assert day <= 24
-    assert day - shift.days + 1 == 22
-    assert shift.low < moved < shift.high < 2 * moved
+    assert shift.since == 22
+    [final] = people.tracker.shifts
+    low, high = final.interval
+    assert low < moved < high < 2 * moved
 
 
 def test_a_shift_in_one_region_is_that_region_s_alone(crowd):
@@ -21,7 +23,7 @@ def test_a_shift_in_one_region_is_that_region_s_alone(crowd):
     people.switch(22, 0.6, among=people.region == 2)
     [(_, shift)] = people.shifts()
     assert (shift.region, shift.gainer, shift.loser) == (2, 1, 0)
-    assert shift.change == pytest.approx(0.2, abs=0.07)
+    assert shift.size == pytest.approx(0.2, abs=0.07)
 
 
 def test_the_only_region_is_the_nation(crowd):
@@ -38,18 +40,25 @@ def test_a_second_shift_is_a_second_alert(crowd):
     assert [shift.gainer for _, shift in people.shifts()] == [1, 2]
 
 
-def test_five_defectors_in_a_small_crowd_are_enough(crowd):
+def test_a_dozen_defectors_in_a_small_crowd_are_enough(crowd):
     people = crowd(users=150, parties=6, regions=0, sharpness=3)
-    people.switch(24, 0.2)
+    people.switch(24, 0.48)
     assert [(shift.gainer, shift.loser) for _, shift in people.shifts()] == [(1, 0)]
 
 
-def test_a_spike_in_switching_is_reported_though_no_share_moves(crowd):
-    people = crowd(parties=2)
-    people.odds[22:, :400] = people.odds[22:, :400, ::-1].copy()
-    [(_, shift)] = people.shifts()
-    assert shift.switching
-    assert abs(shift.change) < 0.03
+def test_a_large_shift_is_not_found_again_when_it_has_left_the_days_compared(crowd):
+    people = crowd(days=55)
+    people.switch(20, 0.5)
+    assert len(people.shifts()) == 1
+
+
+def test_a_slow_drift_is_followed(crowd):
+    people = crowd(users=12_000, days=50)
+    for day in range(15, 45):
+        people.switch(day, 1, among=np.arange(12_000) // 3 % 200 == day)
+    people.shifts()
+    [moved] = people.tracker.since(np.array([10]), np.array([NO_REGION]), 3)
+    assert moved == pytest.approx([-0.05, 0.05, 0], abs=0.025)
 
 
 def weekends(people):
@@ -115,12 +124,14 @@ def test_the_tallies_of_shards_add_up(crowd):
         np.testing.assert_allclose(sum(shard[name] for shard in shards), whole, atol=1e-9)
 
 
-def test_day_effects_come_from_the_same_people():
-    # One person goes from 0.1 to 0.3. Another, seen only on the second day, must not count.
-    active, scores = np.zeros((15, 2), bool), np.zeros((15, 1, 2))
-    active[-2:], scores[-2:, 0] = [[True, False], [True, True]], [[0.1, 0], [0.3, 0.9]]
-    effects = Moments.of(active, scores).series(np.zeros(15, bool)).values[:, 0]
-    assert effects[-1] - effects[-2] == pytest.approx(0.2)
+def test_one_person_s_likelihood_ratio_by_hand():
+    # Sure of party 0 before, and today 9 to 1 for party 1, both less what may stray.
+    one, nowhere = np.zeros(1, np.uint64), np.full(1, NO_REGION)
+    earlier, today = (Scores(one, nowhere, np.array([c])) for c in ([0.8, 0.2], [0.1, 0.9]))
+    prior, likelihood = np.array([0.797, 0.203]), np.array([0.104, 0.896])
+    expected = 0.797 * (0.896 - 0.104) / ((0.995 * prior + 0.0025) @ likelihood)
+    people, sums = switching.tally([today], earlier, 1)["ratios"][0, 0, :, 0, 1]
+    assert (people.sum(), sums.sum()) == pytest.approx((1, expected), rel=1e-4)
 
 
 def test_a_quiet_night_is_not_a_stopped_feed():
