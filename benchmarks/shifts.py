@@ -18,7 +18,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-
 from msgspec.structs import replace
 
 from benchmarks import other_panel

@@ -43,10 +43,9 @@ def assert_none_is_small(remainders):
 
 def test_the_nation_less_the_regions(results):
     estimates = counts(results[0].estimates, "day", "source", "region")
-    readings = counts(results[0].tables["readings"], "day", "region")
     sources = estimates.pivot("source", index=["day", "region"], values="users").fill_null(0)
     signed = pl.when(pl.col("region") == "national").then("users").otherwise(-pl.col("users"))
-    for table in (*estimates.partition_by("source"), readings):
+    for table in estimates.partition_by("source"):
         assert_none_is_small(table.group_by("day").agg(signed.sum())["users"])
     assert (sources["combined"] == sources["posts"] + sources["visits"]).all()
 

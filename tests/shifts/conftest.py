@@ -22,7 +22,7 @@ class Crowd:
         self.party = np.arange(users) % parties
         self.region = self.rng.integers(-1, regions, users)
         self.active = self.rng.random((days, users)) < 0.6
-        self.sharpness = sharpness
+        self.sharpness, self.weights = sharpness, np.ones(users)
         self.odds = self.rng.normal(0, sharpness**0.5, (days, users, parties))
         self.odds += sharpness * np.eye(parties)[self.party]
 
@@ -46,7 +46,7 @@ class Crowd:
         everyone = np.arange(len(self.party), dtype=np.uint64)
         unknown = np.full((len(everyone), self.parties), 1 / self.parties)
         earlier = Scores(everyone, self.region, unknown)
-        return switching.tally(self.scores(day, **options), earlier, self.regions + 1)
+        return switching.tally(self.scores(day, **options), earlier, self.weights, self.regions + 1)
 
     def readings(self, **options):
         placebos = None

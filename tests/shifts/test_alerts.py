@@ -23,6 +23,7 @@ LEANINGS = pl.DataFrame({"feature": [0, 1, 2], "name": ["ports", "farms", "hills
 SOURCE = SimpleNamespace(
     top_features=lambda model: LEANINGS.with_columns(party=pl.col("feature")),
     earlier=lambda model, history: np.full((len(history.total), 3), 1 / 3),
+    weights=lambda model, counts: np.ones(len(counts)),
     shown=1.0,
 )
 

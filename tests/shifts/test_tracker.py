@@ -26,6 +26,15 @@ def test_a_shift_in_one_region_is_that_region_s_alone(crowd):
     assert shift.size == pytest.approx(0.2, abs=0.07)
 
 
+def test_a_shift_is_sized_by_the_weights_of_those_who_move(crowd):
+    people, young = crowd(), np.arange(4000) < 1000
+    people.switch(22, 0.6, among=young)
+    people.shifts()
+    [plain], people.weights = people.tracker.shifts, np.where(young, 2, 2 / 3)
+    people.shifts()
+    assert people.tracker.shifts[0].size == pytest.approx(2 * plain.size, rel=0.15)
+
+
 def test_the_only_region_is_the_nation(crowd):
     people = crowd(regions=1)
     people.region[:] = 0
@@ -130,7 +139,7 @@ def test_one_person_s_likelihood_ratio_by_hand():
     earlier, today = (Scores(one, nowhere, np.array([c])) for c in ([0.8, 0.2], [0.1, 0.9]))
     prior, likelihood = np.array([0.797, 0.203]), np.array([0.104, 0.896])
     expected = 0.797 * (0.896 - 0.104) / ((0.995 * prior + 0.0025) @ likelihood)
-    people, sums = switching.tally([today], earlier, 1)["ratios"][0, 0, :, 0, 1]
+    people, sums = switching.tally([today], earlier, np.ones(1), 1)["ratios"][0, 0, :, 0, 1]
     assert (people.sum(), sums.sum()) == pytest.approx((1, expected), rel=1e-4)
 
 

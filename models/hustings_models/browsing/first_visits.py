@@ -73,9 +73,9 @@ class FirstVisits:
             first = np.flatnonzero((left[at] <= 0) & (columns[at] >= 0))
             sites, ends = columns[at[first]], first.searchsorted(day.matrix.indptr)
             visits = csr_array((np.ones(len(first), "f4"), sites, ends), (len(day), len(table)))
-            mass, back = visits @ self.rates, (self.day - on).days
+            mass, back = np.asarray(visits @ self.rates), (self.day - on).days
             visits.data *= self.weights[-1 - back, sites] if 0 <= back < len(self.weights) else 0
-            logs, count = np.hsplit(visits @ table, [parties])
+            logs, count = np.hsplit(np.asarray(visits @ table), [parties])
             logs -= count * np.log(np.maximum(unseen[rows] + mass / 2, 1e-6))
             unseen[rows] += mass
             some = count[:, 0] > 0
@@ -98,7 +98,7 @@ def _rates(classifier: Classifier, panel: Counts) -> Floats:
     labels = classifier.scores(panel).confidences
     weights = labels / np.maximum(labels.sum(0), TINY) - 1 / len(labels)
     visited = _ones(classifier.vocabulary.select(panel.matrix))
-    overall = (visited.sum(0) / len(labels))[:, None]
+    overall = np.bincount(visited.indices, minlength=visited.shape[1])[:, None] / len(labels)
     leans = visited.T @ weights
     squares = (leans**2 / (overall * (1 - overall) * (weights**2).sum(0) + TINY)).mean(1)
     kept = np.maximum(1 - SHRINKAGE / (squares + TINY), 0)[:, None]

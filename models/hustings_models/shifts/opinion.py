@@ -6,11 +6,12 @@ import numpy as np
 
 from hustings_models.arrays import Floats
 from hustings_models.browsing.regional_correction import Panel, corrected
-from hustings_models.election import Election, Polls
+from hustings_models.election import Election, Polls, Shares
 from hustings_models.polls.observations import midpoints, variances
 from hustings_models.polls.opinion import Opinion
 from hustings_models.polls.pooling import pool
 from hustings_models.polls.settings import Settings
+from hustings_models.polls.shares import normalised
 from hustings_models.shifts.tracker import Tracker
 
 MEMORY_DAYS = 10
@@ -30,14 +31,22 @@ def opinion(
         variance: Floats = common if shift.region < 0 else own[shift.region]
         variance[..., [shift.loser, shift.gainer]] += shift.variance * unpolled**2
     found = replace(found, own=own, common=common)
-    return corrected(found, panel, _lag(tracker, election), election) if panel else found
+    known = 1 if tracker.index is None else len(tracker.index)
+    return corrected(found, panel, _lag(tracker, found.share, known), election) if panel else found
 
 
-def _lag(tracker: Tracker, election: Election) -> Floats:
-    """By place and party: how far opinion stands from its mean over the tracker's days."""
-    days = tracker.day - np.arange(1 if tracker.index is None else len(tracker.index))
-    days, places = np.meshgrid(days, np.append(np.arange(election.regions), -1))
-    moved = tracker.since(days.ravel(), places.ravel(), election.parties)
+def window_up_to_date(shares: Shares, tracker: Tracker, days: int) -> Shares:
+    """From the shares over the last so many days, those of the last."""
+    moved = normalised(shares.share + _lag(tracker, shares.share, days), shares.share > 0)
+    low, high = (np.clip(end + moved - shares.share, 0, 1) for end in (shares.low, shares.high))
+    return Shares(moved, low, high, shares.users)
+
+
+def _lag(tracker: Tracker, shares: Floats, span: int) -> Floats:
+    """By place and party: how far opinion stands from its mean over the last so many days."""
+    regions = np.append(np.arange(len(shares) - 1), -1)
+    days, places = np.meshgrid(tracker.day - np.arange(span), regions)
+    moved = tracker.since(days.ravel(), places.ravel(), shares.shape[1])
     return np.asarray(moved.reshape(*days.shape, -1).mean(1))
 
 

@@ -59,6 +59,7 @@ def read(tally: Tally, placebos: Floats | None, shown: float) -> tuple[Reading, 
     """The day's reading, and the `placebos` for the next."""
     usable = _usable(tally["heads"])
     curves = _log_likelihoods(*_without_news(tally), normalised(tally["sides"]))
+    curves *= tally["weights"][0] / max(tally["weights"][1], TINY)  # Kish's effective sample
     latest, placebo = (curves * usable[:, None, None, None, None]).swapaxes(0, 1)
     earlier = np.zeros(placebo.shape) if placebos is None else placebos
     prior = np.log(np.gradient(RATES)) - RATES / USUAL_RATE
@@ -94,7 +95,7 @@ def _without_news(tally: Tally) -> tuple[Floats, Floats]:
     towards = rise - np.diagonal(rise, 0, 1, 2)[..., None]  # by origin and destination
     chance = NOISE * np.sqrt(np.arange(1, LAGS + 1)[:, None, None] / heads.min(1).mT)
     news = np.minimum(towards, -towards.mT) - chance
-    means = np.maximum(sums / np.maximum(people, 1), -1)
+    means = np.maximum(sums / np.maximum(people, TINY), -1)
     means[:, 0] = (1 + means[:, 0]) / np.exp(CAUTION * np.maximum(news, 0))[..., None] - 1
     return people, means
 
@@ -123,9 +124,9 @@ def _kernel() -> Floats:
 def _changes(tally: Tally, usable: Mask) -> tuple[Floats, Floats, Floats]:
     sums = tally["moves"].copy()
     sums[:, -1] = sums.sum(1)
-    net, squares, people = sums[..., :-2], sums[..., -2], sums[..., -1]
+    net, (squares, weight, people) = sums[..., :-3], np.moveaxis(sums[..., -3:], -1, 0)
     clarity = tally["clarity"].max(1, keepdims=True)
-    parts = people / np.maximum(people[:, -1:], TINY)
+    parts = weight / np.maximum(weight[:, -1:], TINY)
     # A place is given the nation's response to a move, and at least its noise.
     response = np.maximum(clarity * parts, TINY)
     noise = np.maximum(squares, squares[:, -1:] * parts) / (2 * (net.shape[-1] - 1)) + TINY

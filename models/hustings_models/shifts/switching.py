@@ -15,7 +15,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hustings_models.arrays import Floats, Mask, Tally
+from hustings_models.arrays import Floats, Ints, Mask, Tally
 from hustings_models.counts import DAYS_KEPT, Scores, sum_by
 from hustings_models.polls.shares import softmax
 
@@ -33,30 +33,18 @@ REGIONAL_CHURN = 0.03
 """Regions have too few people for histograms. Theirs is a score test, at this f for every pair."""
 
 
-def tally(days: Sequence[Scores], earlier: Scores, places: int) -> Tally:
-    """`earlier` is what was known of everyone before the first of the `days`. `places` is the
-    number of regions, and one more for those without."""
-    found = [np.searchsorted(earlier.users, day.users) for day in days]
-    is_seen = np.zeros(len(earlier.users), bool)
-    is_seen[np.concatenate(found)] = True
-    earlier = Scores(*(part[is_seen] for part in vars(earlier).values()))
-    (people, parties), row_of = earlier.confidences.shape, is_seen.cumsum() - 1
-    evidence = np.zeros((DAYS_KEPT + 1, people, parties), np.float32)
-    active = np.zeros((DAYS_KEPT + 1, people), np.int8)
-    for back, day in enumerate(reversed(days), 1):
-        rows = row_of[found[-back]]
-        evidence[back, rows], active[back, rows] = _log_likelihood(day.confidences), 1
-    heads = active[1:].sum(1, dtype=float)
-    for back in range(DAYS_KEPT):  # several times faster than cumsum along this axis
-        evidence[back + 1] += evidence[back]
-        active[back + 1] += active[back]
-    whole = evidence[-1] + _log_likelihood(earlier.confidences)
+def tally(days: Sequence[Scores], earlier: Scores, weights: Floats, places: int) -> Tally:
+    """`earlier` is what was known of everyone before the first of the `days`, and the `weights` go
+    with it. `places` is the number of regions, and one more for those without."""
+    seen, evidence, active = _running_sums(days, earlier)
+    whole = evidence[-1] + _log_likelihood(earlier.confidences[seen])
+    weights, regions, parties = weights[seen], earlier.regions[seen], whole.shape[1]
 
     ratios = np.zeros((LAGS, 2, 2, parties, parties, BINS))
     margins = np.zeros((LAGS, 2, parties, parties + 1))
-    moves, clarity = np.zeros((LAGS, places, parties + 2)), np.zeros((LAGS, 2))
+    moves, clarity = np.zeros((LAGS, places, parties + 3)), np.zeros((LAGS, 2))
     for lag in range(1, LAGS + 1):
-        moved = np.zeros((people, parties + 2))
+        moved, blocks = np.zeros(whole.shape), np.zeros(len(whole))
         before = softmax(whole - evidence[2 * lag]) > KNOWN / parties
         for is_placebo, (start, end) in enumerate([(0, lag), (lag, 2 * lag)]):
             rows = np.flatnonzero(active[end] > active[start])
@@ -64,25 +52,44 @@ def tally(days: Sequence[Scores], earlier: Scores, places: int) -> Tally:
             prior = softmax(whole.take(rows, 0) - block)
             is_known = (prior > KNOWN / parties).any(1)
             rows, block, prior = rows[is_known], block[is_known], prior[is_known]
-            origins, likelihood = prior > KNOWN / parties, softmax(block)
-            ratios[lag - 1, is_placebo] = _histogram(origins, prior, likelihood)
+            likelihood, own = softmax(block), weights[rows]
+            ratios[lag - 1, is_placebo] = _histogram(prior, likelihood, own)
             logs = np.column_stack([block, np.ones(len(rows))])
             margins[lag - 1, is_placebo] = before[rows].T.astype(float) @ logs
-            net, seen = _expected_moves(prior, likelihood)
-            moved[rows, :parties] += -net if is_placebo else net
-            moved[rows, -1] += 0.5
-            clarity[lag - 1] += is_placebo * seen
-        moved[:, -2] = np.einsum("np,np->n", moved[:, :parties], moved[:, :parties])
-        moves[lag - 1] = sum_by(moved, earlier.regions, places)
+            net, shown = _expected_moves(prior, likelihood)
+            moved[rows] += (1 - 2 * is_placebo) * own[:, None] * net
+            blocks[rows] += 0.5
+            clarity[lag - 1] += is_placebo * own @ shown
+        columns = moved, np.einsum("np,np->n", moved, moved), blocks * weights, blocks > 0
+        moves[lag - 1] = sum_by(np.column_stack(columns), regions, places)
     sides = softmax(whole).astype(float)
     return {
         "ratios": ratios,
         "margins": margins,
         "moves": moves,
         "clarity": clarity,
-        "heads": heads,
-        "sides": (sides.max(1, initial=0) - 1 / parties) @ sides,
+        "heads": np.diff(active.sum(1, dtype=float)),
+        "sides": (weights * (sides.max(1, initial=0) - 1 / parties)) @ sides,
+        "weights": np.array([weights.sum(), weights @ weights]),
     }
+
+
+def _running_sums(days: Sequence[Scores], everyone: Scores) -> tuple[Mask, Floats, Ints]:
+    """Who is in any of the days. For those, over the last 0, 1, 2 and more days: the sum of their
+    log likelihoods, and the number of days on which they were active."""
+    found = [np.searchsorted(everyone.users, day.users) for day in days]
+    seen = np.zeros(len(everyone.users), bool)
+    seen[np.concatenate(found)] = True
+    rows, parties = seen.cumsum() - 1, everyone.confidences.shape[1]
+    evidence = np.zeros((DAYS_KEPT + 1, seen.sum(), parties), np.float32)
+    active = np.zeros(evidence.shape[:2], np.int8)
+    for back in range(1, DAYS_KEPT + 1):
+        if back <= len(days):
+            evidence[back, rows[found[-back]]] = _log_likelihood(days[-back].confidences)
+            active[back, rows[found[-back]]] = 1
+        evidence[back] += evidence[back - 1]
+        active[back] += active[back - 1]
+    return seen, evidence, active
 
 
 def _log_likelihood(confidences: Floats) -> Floats:
@@ -96,23 +103,24 @@ def _relative(prior: Floats, likelihood: Floats, churn: float) -> Floats:
     return np.asarray(likelihood / (chances * likelihood).sum(1, keepdims=True))
 
 
-def _histogram(origins: Mask, prior: Floats, likelihood: Floats) -> Floats:
+def _histogram(prior: Floats, likelihood: Floats, weights: Floats) -> Floats:
     """By origin, destination and bin: how many people, and the sum of their r."""
     parties = prior.shape[1]
     relative = _relative(prior, likelihood, CHURN / parties)
-    person, origin = np.nonzero(origins)
+    person, origin = np.nonzero(prior > KNOWN / parties)
     ratios = relative[person] - relative[person, origin, None]
     ratios *= prior[person, origin, None]
     bins = BINS_BELOW + BINS_A_DOUBLING * np.log2(np.maximum(1 + ratios, 1e-3))
     cells = (origin[:, None] * parties + np.arange(parties)) * BINS
     cells += bins.clip(0, BINS - 1).astype(int)
-    sums = [np.bincount(cells.ravel(), by, parties**2 * BINS) for by in (None, ratios.ravel())]
+    own = weights[person].repeat(parties)
+    sums = [np.bincount(cells.ravel(), by, parties**2 * BINS) for by in (own, own * ratios.ravel())]
     return np.reshape(sums, (2, parties, parties, BINS))
 
 
 def _expected_moves(prior: Floats, likelihood: Floats) -> tuple[Floats, Floats]:
-    """How the block changes each person's expected net move to each party. With it, for how many
-    of them a real move would be seen, in two ways that both err low: by how far the expected moves
+    """How the block changes each person's expected net move to each party. With it, the part of a
+    real move that would be seen, in two ways that both err low: by how far the expected moves
     fall if nobody moved, and by the Fisher information."""
     parties = prior.shape[1]
     churn = REGIONAL_CHURN / max(1, REGIONAL_CHURN * 2 * parties)
@@ -120,5 +128,5 @@ def _expected_moves(prior: Floats, likelihood: Floats) -> tuple[Floats, Floats]:
     total = relative.sum(1)
     net = churn * (relative - 1 - prior * (total - parties)[:, None])
     fallen = 1 - (total - (prior * relative).sum(1)) / (parties - 1)
-    information = (net**2).sum(dtype=float) / (2 * churn * (parties - 1))
-    return net, np.array([fallen.sum(dtype=float), information])
+    information = np.einsum("np,np->n", net, net) / (2 * churn * (parties - 1))
+    return net, np.column_stack([fallen, information])

@@ -179,8 +179,15 @@ class Source(Protocol[TrainingState, Model, EstimatorState]):
         older = everything.copy()
         for day in history.days:
             older[np.searchsorted(total.users, day.users)] -= day.matrix.sum(1)
-        part = np.clip(older / np.maximum(everything, 1), 0, 1)[:, None]
-        return normalised((self.confidences(model, total) + 1e-4) ** part)
+        needed = (older > 0) & (older < everything)
+        known = self.confidences(model, total.where(needed))
+        found = np.ones((len(total), known.shape[1]))
+        found[needed] = (known + 1e-4) ** (older / np.maximum(everything, 1))[needed, None]
+        return normalised(found)
+
+    def weights(self, model: Model, counts: Counts) -> Floats:
+        """How much each user counts in a shift."""
+        return np.ones(len(counts))
 
     def top_features(self, model: Model) -> pl.DataFrame:
         """The most telling features that an alert may name in public, strongest first."""

@@ -31,7 +31,7 @@ def effect(results: Results, day: date) -> dict[str, Any]:
     settings, tables = results.summary["settings"], results.tables
     if "change" in tables.get("readings", pl.DataFrame()).columns:
         days, moves = _of_sources(tables["readings"], tables.get("shifts"), day)
-        sources = tables["blend"]["source"].unique()
+        sources = tables["blend"].filter(pl.col("weight") > 0)["source"].unique()
     elif set(results.estimates["source"]) == {COMBINED}:
         days, moves, sources = POLL_DAYS, _of_polls(results, day), pl.Series([COMBINED])
     elif results.summary.get("scores", {}).get("visits", {}).get("informative") is False:

@@ -42,10 +42,11 @@ def movement(campaign: Campaign, tracker: Tracker, readings: Mapping[str, Readin
     if tracker.shifts:
         shifts = pl.DataFrame([figures(campaign, shift) for shift in tracker.shifts])
         found["shifts"] = shifts.with_columns(pl.col("since").str.to_date())
-    heard = {name: (r, tracker.trust[name]) for name, r in readings.items() if r.usable.any()}
-    if heard:
-        trust = [(name, *np.round([t.weight, t.shown], 4)) for name, (_, t) in heard.items()]
-        found["blend"] = pl.DataFrame(trust, ["source", "weight", "shown"], orient="row")
+    if readings:
+        trust = [(name, tracker.trust[name], bool(r.usable.any())) for name, r in readings.items()]
+        rows = [(name, round(t.weight * used, 4), round(t.shown, 4)) for name, t, used in trust]
+        found["blend"] = pl.DataFrame(rows, ["source", "weight", "shown"], orient="row")
+    if heard := {name: (r, tracker.trust[name]) for name, r in readings.items() if r.usable.any()}:
         change, precision = changes(heard)
         found["readings"] = pl.concat(
             _readings(campaign, days, change[days - 1], precision[days - 1]) for days in SPANS

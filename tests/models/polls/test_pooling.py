@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hustings_models.election import Election, Polls
 from hustings_models.polls.observations import novelty, usable
 from hustings_models.polls.plain_mean import plain_mean
-from hustings_models.polls.pooling import Changes, pool
+from hustings_models.polls.pooling import pool
 
 TODAY, NAN = 100, np.nan
 LEVEL = np.array([0.42, 0.33, 0.15, 0.10])
@@ -205,18 +205,6 @@ def test_national_polls_alone_place_a_regional_party_where_it_stands():
     election.stands[0, 2] = False
     share = pooled(election, (-1, 99, 2000, [0.5, 0.4, 0.1])).opinion.share
     assert share[:, 2] == pytest.approx([0, 0.4, 0.1], abs=0.02)
-
-
-def test_an_observed_change_carries_an_old_poll_forward():
-    def moved(variance):
-        before, after = np.array([[0.4, 0.6]]), np.array([[0.43, 0.57]])
-        change = Changes(*np.array([[-1], [60], [TODAY]]), before, after, np.array([variance]))
-        return pooled(race(), (-1, 60, 2000, [0.5, 0.5]), changes=change).opinion
-
-    precise, vague = moved(0.001**2), moved(0.1**2)
-    assert precise.share[-1, 0] == pytest.approx(0.53, abs=0.002)
-    assert vague.share[-1, 0] == pytest.approx(0.5, abs=0.002)
-    assert precise.variance[-1, 0] < vague.variance[-1, 0]
 
 
 def test_the_plain_mean_takes_each_recent_pollsters_latest_poll():

@@ -21,9 +21,9 @@ MARGINS = PANELISTS + 'population = "population.csv"\n'
 
 class Country:
     """The young are half of it and mostly back `a`. They are a quarter of the panel, and half of
-    them move to `b` on the fifth day. Each party has eight sites."""
+    them move to `b` on the tenth day. Each party has some sites."""
 
-    def __init__(self, folder, days=3):
+    def __init__(self, folder, days=3, sites=8):
         self.folder, self.days, rng = folder, days, np.random.default_rng(0)
         young = np.arange(PEOPLE) % 4 == 0
         party = np.where(young & (rng.random(PEOPLE) < 0.6), 0, rng.integers(4, size=PEOPLE))
@@ -32,11 +32,11 @@ class Country:
             rng.integers(PEOPLE, size=PEOPLE * days * 6),
             rng.integers(days, size=PEOPLE * days * 6),
         )
-        own = np.where(day < 4, party[who], later[who])
+        own = np.where(day < 9, party[who], later[who])
         side = np.where(rng.random(len(who)) < 0.5, own, rng.integers(8, size=len(who)))
         midnight = datetime(*START.timetuple()[:3], tzinfo=UTC)
         self.visits = pl.DataFrame(
-            {"user": who, "day": day, "side": side, "site": rng.integers(8, size=len(who))}
+            {"user": who, "day": day, "side": side, "site": rng.integers(sites, size=len(who))}
         ).select(
             user=pl.format("u{}", "user"),
             time=midnight + pl.duration(days="day", seconds=pl.int_range(pl.len())),
@@ -122,11 +122,9 @@ def test_those_who_answered_are_trained_on_however_small_the_training_panel(coun
 
 
 def test_margins_put_right_a_panel_with_too_few_young(tmp_path):
-    country = Country(tmp_path, days=12)
+    country = Country(tmp_path, days=14, sites=100)
     plain, weighted = (country.run(settings, seeds()) for settings in (PANELISTS, MARGINS))
-    moves = [
-        run.tables["readings"].filter(party="a")["reading"][-4:].mean() for run in (plain, weighted)
-    ]
+    moves = [nation(run)[-1] - nation(run)[3] for run in (plain, weighted)]
     assert moves == pytest.approx([-0.25 * 0.7 * 0.5, -0.5 * 0.7 * 0.5], rel=0.35)
     assert moves[1] == pytest.approx(2 * moves[0], rel=0.15)
     assert weighted.summary["scores"]["visits"]["effective_sample_size"] == 900

@@ -30,7 +30,7 @@ def tally(
     features = evidence.followed(campaign, source.top_features(model))
     total = history.total
     earlier = Scores(total.users, total.regions, source.earlier(model, history))
-    sums = switching.tally(scores, earlier, places)
+    sums = switching.tally(scores, earlier, source.weights(model, total), places)
     return sums | evidence.tally(features, history, places)
 
 

@@ -26,6 +26,7 @@ from hustings.sources.posts.model import EstimatorState, Model, top_features
 from hustings.sources.posts.rows import Pseudonyms, hashed, is_public
 from hustings.sources.posts.terms import NAME, evidence_terms, handle_terms, kind_name
 from hustings.sources.posts.training import BestTrainingState, Labelled
+from hustings.sources.tracking import followed
 from hustings_models.arrays import Floats, Ints, Tally, Users
 from hustings_models.counts import Counts
 from hustings_models.election import MIN_PEOPLE, Shares
@@ -36,6 +37,7 @@ from hustings_models.posts.seeds import Label, Markers
 from hustings_models.posts.self_training import Trained
 from hustings_models.posts.shares import CANDIDATES_UNLIKE, Calibration
 from hustings_models.posts.terms import Kind
+from hustings_models.shifts.opinion import window_up_to_date
 
 
 @dataclass(frozen=True)
@@ -181,7 +183,11 @@ class Best(Method[BestTrainingState, BestModel]):
     ) -> Estimate[EstimatorState]:
         found = super().estimate(model, previous, tally, day, known)
         daily = found.tables | {"sides": tables.sides(tally["sides"])}
-        return replace(found, tables=daily, alerts=self._alerts(model.floods, day))
+        readings = {"posts": known.reading} if known.reading else {}
+        tracker = (previous or EstimatorState()).tracker
+        tracker, _ = followed(self.campaign, tracker, day, readings, known.polls, None)
+        today = window_up_to_date(found.shares, tracker, self.settings.window_days)
+        return Estimate(today, EstimatorState(tracker), daily, self._alerts(model.floods, day))
 
     def top_features(self, model: BestModel) -> pl.DataFrame:
         return super().top_features(model) if model.watched is None else model.watched

@@ -6,6 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from hustings.sources.posts.archive import Archive
+from hustings_models.shifts.tracker import Tracker
 
 NAMES = pl.Schema({"feature": pl.Int32(), "name": pl.String()})
 
@@ -35,7 +36,7 @@ class Model:
 
 @dataclass(frozen=True)
 class EstimatorState:
-    """A day's shares come from its own window, and need nothing of the days before."""
+    tracker: Tracker = field(default_factory=Tracker)
 
 
 def top_features(profiles: pl.DataFrame) -> pl.DataFrame:

@@ -109,6 +109,9 @@ class Visits(Source[TrainingState, Model, EstimatorState]):
     def confidences(self, model: Model, counts: Counts) -> Floats:
         return self.score(model.fit.whole, counts).confidences
 
+    def weights(self, model: Model, counts: Counts) -> Floats:
+        return model.weights(counts)
+
     def top_features(self, model: Model) -> pl.DataFrame:
         return model.top_features.select("feature", "name", "party")
 
