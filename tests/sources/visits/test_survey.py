@@ -127,6 +127,10 @@ def test_margins_put_right_a_panel_with_too_few_young(tmp_path):
     moves = [nation(run)[-1] - nation(run)[3] for run in (plain, weighted)]
     assert moves == pytest.approx([-0.25 * 0.7 * 0.5, -0.5 * 0.7 * 0.5], rel=0.35)
     assert moves[1] == pytest.approx(2 * moves[0], rel=0.15)
+
+
+def test_margins_give_subgroups_their_shares(tmp_path):
+    weighted = Country(tmp_path, days=4).run(MARGINS, seeds())
     assert weighted.summary["scores"]["visits"]["effective_sample_size"] == 900
     assert weighted.tables["margins"].filter(attribute="age")[
         "weighted"
