@@ -78,7 +78,7 @@ def _webhook(url: str, signer: Webhook, alert: Alert) -> None:
 
 
 def _alertmanager(url: str, token: str, alert: Alert) -> None:
-    names = "id", "campaign", "kind", "source", "region", "party", "status"
+    names = "id", "campaign", "kind", "source", "region", "party", "status", "thread"
     posted = {
         "labels": {"alertname": f"Hustings{alert['kind'].title()}"}
         | {name: alert[name] for name in names if alert.get(name)},

@@ -1,5 +1,6 @@
 """`hustings alerts`: what was raised, and whether it can reach its subscribers."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option, Typer
@@ -66,6 +67,9 @@ def follow(path: CampaignPath) -> None:
 def test(
     path: CampaignPath,
     to: Annotated[str | None, Option(metavar="NAME", help="Only this subscriber.")] = None,
+    folder: Annotated[
+        Path | None, Option("--from", metavar="DIR", help="Rehearse this backtest's alerts.")
+    ] = None,
 ) -> None:
     """Send a test alert to each subscriber. Needs neither Kafka nor Redis."""
     from datetime import date
@@ -73,8 +77,10 @@ def test(
 
     from hustings.alerts import check_subscribers
     from hustings.alerts.channels import Undelivered, channel
+    from hustings.alerts.subscribers import wants
     from hustings.engine.shifts.alert import alert
     from hustings.inputs import load_campaign
+    from hustings.results.folder import read_folder
 
     campaign, failed = load_campaign(path), 0
     check_subscribers(campaign)
@@ -84,11 +90,13 @@ def test(
         raise InputError(f"the campaign has no subscriber{named}: add [[alerts.subscribers]]")
     text = "This is a test. Nothing has shifted."
     trial = alert(campaign, "shift", campaign.sources[0], date.today(), text=text)
-    trial |= {"id": f"test_{uuid4().hex}", "kind": "test"}
+    past = read_folder(folder).alerts if folder else []
     for subscriber in chosen:
+        wanted = [a | {"text": f"Rehearsal: {a['text']}"} for a in past if wants(subscriber, a)]
         try:
-            channel(subscriber)(trial)
-            print(f"{subscriber.name}: sent")
+            for each in wanted if folder else [trial]:
+                channel(subscriber)(each | {"id": f"test_{uuid4().hex}", "kind": "test"})
+            print(f"{subscriber.name}: sent" + (f" {len(wanted)} of {len(past)}" if folder else ""))
         except Undelivered as failure:
             print(f"{subscriber.name}: failed ({failure})")
             failed += 1
