@@ -3,15 +3,19 @@ import json
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from uuid import uuid4
 
 import pytest
 
 from hustings.backtesting import backtest
+from hustings.engine.shifts.alert import alert
 from hustings.inputs import load_campaign
 from hustings.live.publish import publish
 from hustings.live.run import Run
+from hustings.results.folder import write_folder
+from hustings.results.gather import blank
 from hustings.simulation import Scenario, simulate
 from services import wait_until
 
@@ -113,3 +117,13 @@ def test_the_test_command_says_who_was_reached(files, receiver):
     receiver.status = 401
     failed = hustings("alerts", "test", files.campaign, "--to", "desk")
     assert (failed.returncode, failed.stdout) == (1, "desk: failed (HTTP 401)\n")
+
+
+def test_a_backtest_s_alerts_are_rehearsed_however_old(files, receiver, tmp_path):
+    campaign = load_campaign(files.campaign)
+    past = alert(campaign, "shift", "posts", campaign.start, text="It moved.")
+    write_folder(replace(blank(campaign), alerts=[past]), tmp_path)
+    rehearsal = hustings("alerts", "test", files.campaign, "--from", tmp_path)
+    assert rehearsal.stdout == "desk: sent 1 of 1\n"
+    [sent] = receiver.accepted()
+    assert (sent["kind"], sent["text"]) == ("test", "Rehearsal: It moved.")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 app = Typer()
 Sample = Annotated[list[Path] | None, Option(metavar="FILE", help="Take the activity from these.")]
-USUAL = {"posts": (0.4, 1.6, 1.5, 0.45), "visits": (4.0, 0.9, 0.055, 1.0)}
+USUAL = {"posts": (0.4, 1.6, 1.5, 0.45), "visits": (4.0, 0.9, 0.048, 1.0)}
 """The rest of a `Crowd`: the simulator's activity, and the information that its backtests show."""
 
 
