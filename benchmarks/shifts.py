@@ -24,6 +24,7 @@ from benchmarks import other_panel
 from hustings.backtesting import backtest
 from hustings.inputs import load_campaign
 from hustings.results import Results
+from hustings.results.effect import effect
 from hustings.simulation import Scenario, simulate
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -97,7 +98,9 @@ def simulated(case: str, seed: int) -> dict[str, Any]:
         "covered": both.select(pl.col("share_true").is_between("low", "high").mean()).item(),
     }
     if not shift:
-        return found
+        [tested] = effect(results, campaign.start + timedelta(TURN))["sources"].values()
+        places = "national", "regions"
+        return found | {f"effect, {p}": any(m["significant"] for m in tested[p]) for p in places}
     week = slice(turn, turn + 7 if case != "drift" else None)
     misses = (abs(s - s[turn - 1] - real + real[turn - 1])[week].mean() for s in (ours, polls))
     found |= dict(zip(("error in the change", "polls' in the change"), misses, strict=True))

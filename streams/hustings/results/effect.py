@@ -76,9 +76,9 @@ def _of_sources(
     }
     latest = [] if shifts is None else shifts.filter(day=pl.col("day").max()).to_dicts()
     for shift in (s for s in latest if -days < (s["since"] - day).days < days):
-        # It passed a stricter test than this one, and explains what the other parties show.
+        # It explains what the other parties show. Later polls may have refuted it.
         size, low, high = (shift[name] for name in ("change", "low", "high"))
-        known = {"p": 0.0 if low > 0.001 else 1.0, "began": str(shift["since"])}
+        known = {"p": shift["p"] if low > 0.001 else 1.0, "began": str(shift["since"])}
         for place, party in moves:
             if place == shift["region"] and moves[place, party]["began"] is None:
                 moves[place, party] = _move(0.0, moves[place, party]["error"])

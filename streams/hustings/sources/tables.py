@@ -40,7 +40,11 @@ def poll_average(campaign: Campaign, polled: Opinion) -> pl.DataFrame:
 def movement(campaign: Campaign, tracker: Tracker, readings: Mapping[str, Reading]) -> Tables:
     found: Tables = {}
     if tracker.shifts:
-        shifts = pl.DataFrame([figures(campaign, shift) for shift in tracker.shifts])
+        # One over a Bayes factor bounds a p-value.
+        shifts = pl.DataFrame(
+            figures(campaign, shift) | {"p": round(float(np.exp(-max(shift.odds, 0))), 6)}
+            for shift in tracker.shifts
+        )
         found["shifts"] = shifts.with_columns(pl.col("since").str.to_date())
     if readings:
         trust = [(name, tracker.trust[name], bool(r.usable.any())) for name, r in readings.items()]
