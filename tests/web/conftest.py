@@ -73,6 +73,16 @@ def tables(parties, regions, days, word):
         "poll_average": table(
             "day region party", dates, places, parties, share=0.5, low=0.4, high=0.6
         ),
+        "blend": table("day source", dates, ["posts", "visits"], weight=1.0),
+        "readings": table(
+            "day days region party", dates[6:], [7], places, parties, change=0.0, error=0.005
+        ),
+        "shifts": table(
+            "day from party",
+            *(dates[SHIFT_DAY + 2 :], parties[:1], parties[1:2]),
+            **{"source": "combined", "region": "national", "since": START + timedelta(SHIFT_DAY)},
+            **{"change": 0.03, "low": 0.02, "high": 0.04},
+        ),
         "sides": table("day side", dates, ["any", "none"], users=600),
         "houses": table(
             "pollster party", [word], parties, effect=0.02, low=0.01, high=0.03, polls=4

@@ -107,14 +107,20 @@ def test_a_head_count_says_who_was_counted_and_when(made_up):
     )
 
 
-def test_a_panel_that_adds_nothing_is_given_no_credit(made_up):
-    useful, useless = made_up(), made_up(scores={"visits": {"informative": False}})
+def test_a_source_that_moves_nothing_is_given_no_credit(made_up):
+    useful, useless, unmoved = (
+        made_up(),
+        made_up(scores={"visits": {"informative": False}}),
+        made_up(),
+    )
     for results in (useful, useless):
         results.tables["blend"] = pl.DataFrame({"source": ["visits", "posts"], "weight": [1.0, 0]})
-    assert (
-        "browsing panel 100%, social posts 0%" in widget("overview", "shares-combined", useful).key
-    )
-    assert "only with a new poll" in widget("overview", "shares-combined", useless).key
+    unmoved.tables["poll_average"] = unmoved.estimates.filter(source="combined").drop("source")
+    figure = widget("overview", "shares-combined", useful)
+    assert figure.key.endswith("browsing panel 100%.") and "accounts" not in figure.whom
+    for results in (useless, unmoved):
+        assert "only with a new poll" in widget("overview", "shares-combined", results).key
+        assert widget("seats", "seats", results).whom == "The polls"
     assert view("browsing", useless).headline.startswith("Browsing does not tell")
 
 
@@ -164,12 +170,13 @@ def test_the_regions_headline_follows_the_day_and_names_a_tie(made_up):
     assert "31 October (provisional)" in headings["standfirst"][-1]
 
 
-def test_the_event_view_owns_up_to_an_alert_that_it_cannot_confirm(made_up):
-    edition = ResultsView.of(with_gain(made_up(), since="2024-10-12"))
-    flagged, quiet = (event(edition, date(2024, 10, day)) for day in (10, 13))
-    assert flagged.headline == "10 October: signs of a gain for Blues"
-    assert "does not confirm" in flagged.widgets[0].title
-    assert quiet.headline == "13 October: no clear national move"
+def test_a_move_without_a_known_first_day_is_not_put_under_the_chosen_one(made_up):
+    results = made_up()
+    gain = pl.when(party="Blues").then(0.03).otherwise(-0.03)
+    results.tables["readings"] = results.tables["readings"].with_columns(change=gain)
+    assert event(ResultsView.of(results), date(2024, 10, 10)).headline == (
+        "Blues up 3.0 points around 10 October, in a move with no clear first day"
+    )
 
 
 def test_the_event_map_is_deep_only_where_a_move_is_clear(made_up):
@@ -205,7 +212,7 @@ def test_the_event_view_opens_on_the_campaigns_event(made_up):
 
 def test_only_views_that_apply_are_offered(made_up):
     results = replace(made_up(regions=(), sources=("posts",)), tables={})
-    assert offered(ResultsView.of(results)) == ["overview", "event", "alerts", "health"]
+    assert offered(ResultsView.of(results)) == ["overview", "alerts", "health"]
     assert offered(ResultsView.of(made_up(days=0))) == ["overview", "alerts", "health"]
 
 
@@ -265,7 +272,7 @@ def test_a_withdrawn_early_sign_is_not_shown_as_a_gain(made_up):
     early |= {"low": 0.01, "high": 0.05}
     withdrawn = early | {"id": "two", "status": "withdrawn", "settles": "one"}
     raised, settled = (replace(results, alerts=alerts) for alerts in ([early], [early, withdrawn]))
-    card = view("alerts", settled).widgets[0]
+    card = view("alerts", settled).widgets[1]
     assert card.title == "Early sign withdrawn: Blues gaining from Reds nationally"
     assert not card.lines
     marks = [data("overview", "shares-visits", r).filter(kind="alert") for r in (raised, settled)]

@@ -24,7 +24,7 @@ PALETTE = (
 )
 COLOUR = re.compile(r"#([0-9a-f]{3}){1,2}|[a-z]+|(rgb|hsl)\([\d\s,.%]+\)", re.IGNORECASE)
 FOLDERS = re.compile(r"^(?:[^\s/]*/|[A-Z]:\\)(?:[^:]*[/\\])?(?=[^:/\\]*: )")
-ALIKE = 0.005
+ALIKE, UNSEEN = 0.005, 0.0005
 SOURCES = {"combined": "Combined", "visits": "Browsing panel", "posts": "Social posts"}
 SOURCES |= {name: name.capitalize() for name in NAMES if name not in SOURCES}
 PEOPLE = dict.fromkeys(NAMES, "users") | {"visits": "panelists", "posts": "accounts"}
@@ -151,7 +151,22 @@ class ResultsView:
         """Is this source's figure that of the polls, with nothing added?"""
         if self.polls_alone or source == "visits":
             return self.polls_alone or self.panel_adds_nothing
-        return source == "combined" and self.panel_adds_nothing and "posts" not in self.sources
+        return source == "combined" and not self.movers
+
+    @cached_property
+    def movers(self) -> list[str]:
+        """The sources that have moved the combined estimate away from the polls."""
+        if (average := self.table("poll_average")) is not None:
+            both = self.estimates.filter(source="combined").join(
+                average, ["day", "region", "party"]
+            )
+            if ((both["share"] - both["share_right"]).abs() < UNSEEN).all():
+                return []
+        blend = self.table("blend")
+        heard = self.sources if blend is None else blend.filter(pl.col("weight") > 0)["source"]
+        return [
+            s for s in self.sources if s != "combined" and s in heard and not self.polls_only(s)
+        ]
 
     @property
     def panel_adds_nothing(self) -> bool:
@@ -170,11 +185,7 @@ class ResultsView:
         if self.polls_only(source):
             return "The polls"
         if source == "combined":
-            adding = [
-                n for n in self.sources if n in ("visits", "posts") and not self.polls_only(n)
-            ]
-            parts = [self.heads(name, by) for name in adding]
-            return f"The polls, with {' and '.join(parts)}" if parts else "The polls"
+            return f"The polls, with {' and '.join(self.heads(name, by) for name in self.movers)}"
         return self.heads(source, by)
 
     def heads(self, source: str, by: date = date.max) -> str:

@@ -47,7 +47,9 @@ def offered(results: ResultsView) -> list[str]:
 
     regional = len(results.estimates) > len(results.national)
     applies = {
-        "seats": has("chances") and results.raw.tables["chances"]["seats"].count() > 0,
+        "seats": bool(results.sources)
+        and has("chances")
+        and results.raw.tables["chances"]["seats"].count() > 0,
         "regions": regional,
         "region": regional,
         "groups": has("subgroups"),
@@ -55,7 +57,7 @@ def offered(results: ResultsView) -> list[str]:
         "posts": has(*posts.TABLES),
         "floods": bool(floods.raised(results)) or len(floods.removed(results)) > 0,
         "browsing": has(*browsing.TABLES) or results.panel_adds_nothing,
-        "event": event.is_measurable(results),
+        "event": bool(event.measurable(results)),
         "backtest": has(*backtest.TABLES),
         "alerts": bool(results.raw.alerts) or not results.polls_alone,
         "revisions": has("revisions"),

@@ -75,7 +75,8 @@ def headline(results: ResultsView, alert: dict[str, Any]) -> str:
 
 def label(results: ResultsView, alert: dict[str, Any]) -> str:
     """Its kind, source and day."""
-    parts = KINDS[alert["kind"]], alert.get("status"), SOURCES[alert["source"]], spell(alert["day"])
+    sources = " and ".join(SOURCES[name] for name in alert.get("sources") or [alert["source"]])
+    parts = KINDS[alert["kind"]], alert.get("status"), sources, spell(alert["day"])
     return " · ".join(filter(None, parts))
 
 

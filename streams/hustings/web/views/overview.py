@@ -15,7 +15,7 @@ from hustings.web.widgets import Card, Figure, Stat, Stats, View, Widget
 
 DAY, WEEK = timedelta(1), timedelta(7)
 MAX_STATS = 12
-NOT_VOTERS = " Those who post are not the electorate."
+NOT_VOTERS = " Those who post are not the electorate, and the lines move with who is posting."
 CROWD = 6
 """More parties than this need more room."""
 
@@ -145,13 +145,12 @@ def _smaller(estimates: pl.DataFrame) -> list[str]:
 
 
 def _weights(results: ResultsView) -> str:
-    if (blend := results.table("blend")) is None or results.polls_alone:
+    if results.polls_alone:
+        return ""
+    if not results.movers:
+        return " No source adds to the polls, so the lines move only with a new poll."
+    if (blend := results.table("blend")) is None:
         return ""
     weights = dict(last_day(blend).select("source", "weight").rows())
-    if results.panel_adds_nothing:
-        weights["visits"] = 0
-    present = [source for source in results.sources if source in weights]
-    if not any(weights[source] for source in present):
-        return " No source adds to the polls now, so the lines move only with a new poll."
-    parts = (f"{SOURCES[source].lower()} {weights[source]:.0%}" for source in present)
-    return f" Steps are new polls. How much of each source's movement counts: {', '.join(parts)}."
+    parts = (f"{SOURCES[name].lower()} {weights.get(name, 0):.0%}" for name in results.movers)
+    return f" The weight of each source's evidence is now: {', '.join(parts)}."

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import Any
 
-from hustings.web.results_view import ResultsView, spell
+from hustings.web.results_view import SOURCES, ResultsView, spell
 from hustings_models.election import INTERVAL
 
 PROBABLE = 0.75
@@ -12,7 +12,6 @@ REACH = NormalDist().inv_cdf(PROBABLE) / NormalDist().inv_cdf((1 + INTERVAL) / 2
 """The part of two intervals' reach that a probable lead covers, if one's gain is the other's
 loss. That is the cautious case."""
 CAVEATS = {
-    "combined": "the polls and each source, weighted by how well it has foretold them",
     "visits": "a browsing panel, calibrated on polls",
     "posts": "accounts that post, who are not the electorate",
 }
@@ -21,6 +20,9 @@ CAVEATS = {
 def dateline(results: ResultsView, estimate: Mapping[str, Any]) -> str:
     state = " (provisional)" if estimate["kind"] == "provisional" else ""
     source = CAVEATS.get(estimate["source"], estimate["source"])
+    if estimate["source"] == "combined":
+        movers = " and ".join(SOURCES[name].lower() for name in results.movers)
+        source = f"the polls and the movement in the {movers}"
     source = "the polls alone" if results.polls_only(estimate["source"]) else source
     return f"Estimates for {spell(estimate['day'])}{state}, from {source}."
 

@@ -125,9 +125,9 @@ def _first(results: ResultsView, chances: pl.DataFrame, what: str) -> Figure:
 
 
 def _whom(results: ResultsView, table: pl.DataFrame) -> str:
-    if "visits" not in results.sources or results.panel_adds_nothing:
-        return "From the polls"
-    return f"From the polls and {results.whom('visits', table['day'][-1])}"
+    """Under the paper's method the chances are the panel's own."""
+    own = results.settings["method"] == "paper" and "visits" in results.sources
+    return results.whom("visits" if own else results.sources[0], table["day"][-1])
 
 
 def _majority(results: ResultsView) -> tuple[int, str]:

@@ -22,7 +22,7 @@ MARKS = pl.Schema(
 )
 KEYS = {
     "estimate": "Bands are 90% intervals.",
-    "average": "Dashed lines are the polls alone.",
+    "average": "Any dashed lines are the polls alone.",
     "poll": "Dots are polls, as shares of these parties.",
     "provisional": "Rings are provisional: the day is still open.",
     "alert": "▲ marks an alert.",
@@ -84,7 +84,7 @@ def marks(results: ResultsView, regions: list[str]) -> pl.DataFrame:
 
 def average(results: ResultsView, rows: pl.DataFrame) -> pl.DataFrame:
     """The polls alone, as rows to add to these estimates, on their days and in their regions."""
-    if (table := results.table("poll_average")) is None:
+    if (table := results.table("poll_average")) is None or results.polls_only(results.sources[0]):
         return rows.clear()
     beside = table.join(
         rows.select("day", "region", "party", "source"),
