@@ -81,7 +81,7 @@ def tables(parties, regions, days, word):
             "day from party",
             *(dates[SHIFT_DAY + 2 :], parties[:1], parties[1:2]),
             **{"source": "combined", "region": "national", "since": START + timedelta(SHIFT_DAY)},
-            **{"change": 0.03, "low": 0.02, "high": 0.04},
+            **{"change": 0.03, "low": 0.02, "high": 0.04, "p": 1e-6},
         ),
         "sides": table("day side", dates, ["any", "none"], users=600),
         "houses": table(

@@ -58,7 +58,9 @@ def distances(days: list[str]) -> Spec:
         "labelExpr": "utcFormat(toDate(datum.value), '%-d %b')",
     }
     x, y = ({"field": field, "type": "ordinal", "axis": labels} for field in ("day", "other"))
-    shade = number("distance", range=GREYS, zero=False) | {"legend": {"format": ".2f"}}
+    shade = number("distance", range=GREYS, zero=False) | {
+        "legend": {"format": ".3~f", "tickCount": 3}
+    }
     tips = tooltip("day", "other", distance=".3f")
     cells = layer({"type": "rect", "aria": False}, x=x, y=y, fill=shade, tooltip=tips)
     return cells | {"usermeta": {"aspect": 0.7}}

@@ -26,8 +26,10 @@ def alerts(results: ResultsView) -> View:
     how = "A shift is measured on the same people under the same model, so a new poll is not one."
     if not raised and not results.sources:
         return View("No alerts", "There are no estimates to compare yet.")
+    if not raised and all(map(results.polls_only, results.sources)):
+        return View("No alerts", "No source adds to the polls, so none can show a shift.")
     if not raised:
-        return View("No alerts", f"No shift has been large enough to detect. {how}")
+        return View("No alerts", f"No shift has been detected. {how}")
     widgets = [widget for alert in raised[:MAX_ALERTS] for widget in cards(results, alert)]
     count = "One alert" if len(raised) == 1 else f"{len(raised):,} alerts"
     newest = f", of which the latest {MAX_ALERTS} are shown" if len(raised) > MAX_ALERTS else ""

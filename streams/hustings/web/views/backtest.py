@@ -186,7 +186,7 @@ def _calibration(results: ResultsView) -> Iterator[Widget]:
 
 
 def _title(results: ResultsView, estimator: str) -> str:
-    if estimator in SOURCES and results.panel_adds_nothing:
+    if estimator in results.sources:
         return results.title(estimator)
     return SOURCES.get(estimator) or estimator.capitalize()
 

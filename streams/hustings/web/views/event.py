@@ -45,6 +45,8 @@ def event(results: ResultsView, day: date | None = None, among: Sequence[date] =
         f"{spell(first)} to {spell(last)}, against the {(first - before).days} days before. A move "
         "is clear if it stands out from the noise; that does not show what caused it."
     )
+    if not results.polls_alone:
+        why += " It is measured on the same people before and after."
     if among:
         why += " For any other day, use the dashboard."
     source = source if source in results.sources else results.sources[0]
@@ -66,7 +68,7 @@ def measurable(results: ResultsView) -> list[date]:
     days = results.raw.estimates["day"].unique().sort()
     if results.polls_alone:
         return days[MIN_BEFORE : max(0, len(days) - MIN_AFTER + 1)].to_list()
-    if "change" not in (readings := results.raw.tables.get("readings", pl.DataFrame())):
+    if (readings := results.table("readings")) is None or "change" not in readings:
         return []
     first = readings.select(pl.col("day") - pl.duration(days=pl.col("days") - 1))["day"]
     return days.filter(days.is_in(first.unique().implode())).to_list()
@@ -96,13 +98,15 @@ def _widgets(results: ResultsView, source: str, found: dict[str, Any]) -> Iterat
     week, before = ([as_day(day) for day in found[period]] for period in ("week", "before"))
     colours, name = results.colours, results.title(source)
     near = results.estimates.filter(pl.col("day").is_between(before[0], week[1]), source=source)
-    national = near.filter(region="national")
-    whom = results.whom(source, week[1])
+    shown = results.sources[0]  # a source's own shares also move with who takes part
+    national = results.national.filter(pl.col("day").is_between(before[0], week[1]), source=shown)
     spec = lines.shares(colours, (before[0], week[1]), {"estimate"}, 240)
     spec["layer"].insert(0, lines.shaded(week[0] - timedelta(1), week[1]))
     key = "The days from the event on are shaded. Bands are 90% intervals."
-    yield Figure(f"week-{source}", f"{name}: before and after", whom, national, spec, colours, key)
+    title, whom = f"{results.title(shown)}: before and after", results.whom(shown, week[1])
+    yield Figure(f"week-{source}", title, whom, national, spec, colours, key)
 
+    whom = results.whom(source, week[1])
     if source == "combined" and results.movers:  # the move is measured without the polls
         whom = " and ".join(results.heads(mover, week[1]) for mover in results.movers)
     moves = _moves(results, found["national"]).sort("change", descending=True)

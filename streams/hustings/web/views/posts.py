@@ -19,7 +19,7 @@ RATES = {"any change": INK, "to another party": GREY}
 def posts(results: ResultsView) -> View:
     parts = _sides, _groups, _changes, _flows, _shifts, _profiles
     widgets = [widget for part in parts for widget in part(results)]
-    why = "Those who post are not the electorate: read these for movement more than for level."
+    why = "Those who post are not the electorate, and who posts changes from day to day."
     return View("What people post, and who is changing sides", why, widgets)
 
 
@@ -67,7 +67,7 @@ def _groups(results: ResultsView) -> Iterator[Widget]:
     ]
     whom = results.whom("posts", today["day"][0])
     if best:
-        whom = f"Of {whom}, the {counts['all']:,} with a clear party"
+        whom += f"; {counts['all']:,} have a clear party"
         key.append(
             "The Overview's shares differ: they weigh each account by how sure the model is, "
             "and correct for its mistakes."
