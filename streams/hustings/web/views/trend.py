@@ -24,7 +24,7 @@ KEYS = {
     "estimate": "Bands are 90% intervals.",
     "average": "Any dashed lines are the polls alone.",
     "poll": "Dots are polls, as shares of these parties.",
-    "provisional": "Rings are provisional: the day is still open.",
+    "provisional": "Rings and dotted lines are provisional: the day is still open.",
     "alert": "▲ marks an alert.",
 }
 
