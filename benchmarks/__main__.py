@@ -8,7 +8,7 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-LONG = {"chaos", "revisions", "scale"}
+LONG = {"early", "chaos", "revisions", "scale"}
 IN_SPEED = {"backtest", "live"}
 
 
