@@ -167,3 +167,16 @@ def test_a_gap_that_event_time_jumps_over_is_still_reported(crowd):
         ("back", "2026-04-08T18:00:00+00:00"),
     ]
     assert run.observe(71.2, volume) == []
+
+
+def test_a_source_with_too_few_people_is_never_credited(crowd):
+    people = crowd(regions=0, sharpness=3)
+    people.switch(22, 0.4)
+    run = Run(people, visits=crowd(8, regions=0))
+    run.seal_before(23)
+    run.crowds["posts"] = crowd(regions=0, sharpness=3)  # the shift was a false one
+    for day in range(24, 29):
+        run.seal_before(day)
+        assert [(list(s.apparent), s.people > 1000) for s in run.tracker.shifts] == [
+            (["posts"], True)
+        ]

@@ -126,6 +126,13 @@ def test_too_few_people_raise_nothing(crowd):
     assert people.shifts() == []
 
 
+def test_nine_people_raise_nothing_however_busy_and_clear_they_are(crowd):
+    people = crowd(9, parties=2, regions=0, sharpness=12)
+    people.active[:] = True
+    people.switch(22, 1)
+    assert not people.shifts()
+
+
 def test_the_tallies_of_shards_add_up(crowd):
     people = crowd(users=300)
     shards = [people.tally(20, among=np.arange(300) % 4 == shard) for shard in range(5)]

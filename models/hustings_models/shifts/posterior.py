@@ -77,10 +77,8 @@ def national(witnesses: Witnesses, day: int, allowed: Mask) -> tuple[Shift, Floa
     loser, gainer = map(int, np.unravel_index(chances.sum((0, 3)).argmax(), (parties, parties)))
     given = normalised(chances[:, loser, gainer].ravel()).reshape(-1, len(SIZES))
     lag, size = int(given.sum(1).argmax()), float(given.sum(0) @ SIZES)
-    seen = {
-        name: witnesses[name][0]
-        for name in _credited({n: logs[lag, loser, gainer] for n, logs in own.items()}, given[lag])
-    }
+    heard = {n: logs[lag, loser, gainer] for n, logs in own.items() if witnesses[n][0].usable[lag]}
+    seen = {name: witnesses[name][0] for name in _credited(heard, given[lag])}
     shift = Shift(
         *(-1, loser, gainer, day - lag, size, float(given.sum(0) @ (SIZES - size) ** 2), odds),
         round(sum(reading.people[lag, -1] for reading in seen.values())),

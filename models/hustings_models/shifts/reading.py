@@ -57,7 +57,7 @@ class Reading:
 
 def read(tally: Tally, placebos: Floats | None, shown: float) -> tuple[Reading, Floats]:
     """The day's reading, and the `placebos` for the next."""
-    usable = _usable(tally["heads"])
+    usable = _usable(tally["heads"]) & (tally["moves"][..., -1].sum(1) >= MIN_PEOPLE)
     curves = _log_likelihoods(*_without_news(tally), normalised(tally["sides"]))
     curves *= tally["weights"][0] / max(tally["weights"][1], TINY)  # Kish's effective sample
     latest, placebo = (curves * usable[:, None, None, None, None]).swapaxes(0, 1)
