@@ -1,5 +1,6 @@
 from datetime import timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,8 @@ from hustings.engine.shifts import Report
 from hustings.engine.state_schema import DayResult
 from hustings.sources.combined import combine
 from hustings_models.election import Polls
+from hustings_models.polls.settings import usual_settings
+from hustings_models.shifts.calibration import polled_size
 from hustings_models.shifts.tracker import Tracker
 
 NO_EVIDENCE = pl.DataFrame(schema={"name": str, "party": int, "region": int, "excess": float})
@@ -68,6 +71,15 @@ def test_how_much_of_a_switch_shows_is_learnt_from_later_polls(crowd):
     assert results[25].tables["blend"]["shown"].item() == 1
     assert results[-1].tables["blend"]["shown"].item() < 0.8
     assert line(results)[-1] == pytest.approx(truth[-1], abs=0.015)
+
+
+def test_polls_that_all_omit_a_party_still_size_a_shift_between_others():
+    days, none = np.array([95, 105]), np.full(2, -1)
+    shares = np.array([[0.55, 0.45, np.nan], [0.5, 0.5, np.nan]])
+    polls = Polls(none, days, days, days, np.full(2, 1500.0), none, shares)
+    shift, levels = SimpleNamespace(since=100, loser=0, gainer=1), np.array([[0.5, 0.5, 0]])
+    size, variance = polled_size(shift, polls, levels, usual_settings(3))
+    assert size == pytest.approx(0.05) and variance < 0.05**2
 
 
 def test_a_calm_source_leaves_the_polls_as_they_are(crowd):

@@ -43,7 +43,12 @@ def polled_step(polls: Polls, levels: Floats, day: int, settings: Settings) -> t
 
 def polled_size(shift: Shift, polls: Polls, shares: Floats, settings: Settings) -> Floats:
     """The shift's size by the polls alone, and its variance. `shares` is by place and party."""
+    near = abs(midpoints(polls) - shift.since) <= POLL_DAYS
+    unpolled = np.isnan(polls.shares[near]).all(0)  # such a party is no reason to drop every poll
+    polls = replace(polls, shares=np.where(unpolled, 0, polls.shares))
     change, variance = polled_step(polls, shares[polls.regions], shift.since, settings)
+    if unpolled.take([shift.loser, shift.gainer]).any():
+        return np.array([0, np.inf])
     pair = shares[-1, [shift.loser, shift.gainer]]
     sampling = pair.sum() - np.diff(pair)[0] ** 2  # of a difference, where 1 is two halves'
     return np.array([(change[shift.gainer] - change[shift.loser]) / 2, variance * sampling + TINY])
