@@ -36,10 +36,8 @@ def route(campaign_with, store, desk):
     return lambda: Route(campaign_with(desk), store, "posts", desk)
 
 
-def seal(store, day, *alerts):
-    store.commit(
-        store.claim("posts"), Change({"front": SourceProgress(day, day)}, {"alerts": alerts})
-    )
+def seal(store, day, *alerts, slot="posts"):
+    store.commit(store.claim(slot), Change({"front": SourceProgress(day, day)}, {"alerts": alerts}))
 
 
 def states(route):
@@ -104,11 +102,12 @@ def test_catching_up_sends_only_the_newest_days(route, store, receiver, shift):
     assert receiver.accepted() == [shift()]
 
 
-def test_nothing_old_is_sent_while_days_wait_to_be_sealed(route, store, shift):
+@pytest.mark.parametrize("slot", ["posts", "combined"])
+def test_nothing_old_is_sent_while_days_wait_to_be_sealed(campaign_with, store, desk, shift, slot):
     backlog = PartitionProgress(date(2026, 5, 1), watermark=datetime(2026, 5, 4, tzinfo=UTC))
     store.commit(store.claim("posts.p0"), Change({"progress": backlog}))
-    seal(store, date(2026, 5, 1), shift())
-    slow = route()
+    seal(store, date(2026, 5, 1), shift(), slot=slot)
+    slow = Route(campaign_with(desk), store, slot, desk)
     assert not any(slow.step(YEARS_LATER + second) for second in (0, 100 * HOLD_S))
 
 

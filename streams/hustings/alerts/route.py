@@ -11,7 +11,7 @@ from hustings.campaign import Campaign, SourceName
 from hustings.campaign.alerts import Subscriber
 from hustings.engine.calendar import Calendar
 from hustings.engine.shifts import Alert
-from hustings.engine.state_schema import PartitionProgress, SourceProgress
+from hustings.engine.state_schema import COMBINED, PartitionProgress, SourceProgress
 from hustings.errors import InputError
 from hustings.store import Change, Store
 
@@ -27,6 +27,7 @@ class Route:
     ) -> None:
         self._settings, self._calendar = campaign.alerts, Calendar.of(campaign)
         self._store, self._source, self._subscriber = store, source, subscriber
+        self._fed = campaign.sources if source == COMBINED else (source,)
         self._lease = store.claim(DeliveryLog.slot(source, subscriber.name))
         self.delivery_log = DeliveryLog.read(store, self._lease.slot)
         self._first_seen: dict[str, float] = {}
@@ -69,10 +70,9 @@ class Route:
         progress = self._store.get(self._source, "front", SourceProgress)
         if progress and (progress.sealed - day).days > stale_days:
             return False
-        partition = self._store.get(f"{self._source}.p0", "progress", PartitionProgress)
-        is_behind = (
-            progress and partition and self._calendar.closed(partition.watermark) > progress.sealed
-        )
+        partitions = (self._store.get(f"{n}.p0", "progress", PartitionProgress) for n in self._fed)
+        closed = [self._calendar.closed(p.watermark) for p in partitions if p and p.watermark]
+        is_behind = progress and closed and min(closed) > progress.sealed
         held_s = now - self._first_seen.setdefault(alert["id"], now)
         return None if is_behind or held_s < HOLD_S else True
 
