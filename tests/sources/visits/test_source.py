@@ -8,11 +8,13 @@ from typer.testing import CliRunner
 
 from hustings.backtesting import backtest
 from hustings.cli import app
+from hustings.engine.shard import Shard
 from hustings.errors import InputError
 from hustings.inputs import load_campaign
 from hustings.results.effect import effect
 from hustings.results.predictions import explain
 from hustings.simulation import Scenario, simulate
+from hustings_models.counts import Counts
 
 SCENARIO = Scenario(
     sources=("visits",),
@@ -137,3 +139,11 @@ def test_the_training_panel_stays_under_its_cap_and_forgets(case):
     assert users.tolist() == state.history(0, 0).total.users[:300].tolist()
     panel = state.source.forget(result, users[:1]).training.panel
     assert all(users[0] not in counts.users for counts in (panel.total, *panel.days))
+
+
+def test_an_open_day_without_visits_does_not_repeat_the_day_before(outcome):
+    [state] = outcome.kept
+    blocks, model = Shard(state, 0).blocks, state.served().model
+    history = blocks.read(blocks.starts[0])
+    assert len(state.source.scores(model, history)[-1].users)
+    assert not len(state.source.scores(model, history.then(Counts.empty()))[-1].users)

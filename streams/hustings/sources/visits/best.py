@@ -94,7 +94,7 @@ class Best(Visits):
         return normalised(model.fit.whole.scores(older).confidences ** part[:, None])
 
     def _first_visits(self, model: FirstVisits, history: History) -> tuple[list[Scores], Counts]:
-        return self._days.get(model, [history.total], partial(model.scores, history))
+        return self._days.get(model, [history.total, *history.days], partial(model.scores, history))
 
     def tally(self, model: Model, history: History, scores: Sequence[Scores]) -> Tally:
         everyone, weights = self.score(model.fit.whole, history.total), model.weights(history.total)
