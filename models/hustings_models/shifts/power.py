@@ -5,7 +5,9 @@ resampled from small groups, whose sums add up.
 """
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
+from math import comb
 
 import numpy as np
 from scipy.special import ndtri
@@ -22,6 +24,8 @@ POWER = 0.8
 GROUPS, GROUP, TRIALS = 400, 125, 20
 MAX_PEOPLE = 4_000_000
 EARLIER_DAYS = 14
+SIMULATED_PARTIES = 12
+"""Time and memory go with its square. Smaller parties' people are taken to show no side."""
 
 
 @dataclass(frozen=True)
@@ -42,15 +46,27 @@ def needed(
 ) -> tuple[int | None, int | None]:
     """In the nation, and in a region that shifts alone; None if no number will do. `rate` is a
     day's chance of a false alarm."""
+    if (standing := len(crowd.shares)) > SIMULATED_PARTIES:
+        largest = np.sort(crowd.shares)[-SIMULATED_PARTIES:]
+        part = float(largest.sum())
+        crowd, shift = (
+            replace(crowd, shares=largest / part, showing=crowd.showing * part),
+            shift / part,
+        )
+        rate *= comb(SIMULATED_PARTIES, 2) / comb(standing, 2)
     rng, lag = np.random.default_rng(0), min(days, switching.LAGS)
     groups = [_group(rng, crowd, shift, lag) for _ in range(GROUPS)]
     sums = {name: np.array([group[name] for group in groups]) for name in groups[0]}
 
+    @cache
+    def placebos(size: int) -> Floats:
+        expected = {name: parts.mean(0) * size for name, parts in sums.items()}
+        return read(expected, None, 1)[1] / (1 - MEMORY)
+
     def reading(size: int) -> Reading:
         times = rng.multinomial(size, np.full(GROUPS, 1 / GROUPS))
         tally = {name: np.tensordot(times, parts, 1) for name, parts in sums.items()}
-        expected = {name: parts.mean(0) * size for name, parts in sums.items()}
-        return read(tally, read(expected, None, 1)[1] / (1 - MEMORY), 1)[0]
+        return read(tally, placebos(size), 1)[0]
 
     def is_seen(size: int) -> bool:
         trials = ({"": (reading(size), Trust(1, 1))} for _ in range(TRIALS))
