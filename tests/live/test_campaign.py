@@ -9,7 +9,7 @@ from urllib.request import urlopen
 import polars as pl
 import pytest
 
-from benchmarks.verifier import verify
+from benchmarks.verifier import shifts, verify
 from hustings.inputs import load_campaign
 from hustings.live.kafka import reader
 from hustings.live.run import Run
@@ -137,3 +137,28 @@ def test_a_stalled_source_does_not_hold_up_the_other(begin):
     live.finish()
     live.same(live.results("export"), live.results("backtest", "--visits", *live.files.visits))
     assert live.status()["sources"]["posts"]["waiting"] == "Nothing has been published."
+
+
+def test_a_source_that_begins_after_the_other_has_sealed_ends_as_in_the_backtest(begin):
+    size = {"users": 600, "days": 13, "parties": 2, "regions": 1, "poll_every": 3}
+    talk = {"candidates": 5, "posts_per_day": 0.6, "apolitical": 0, "floods": 0}
+    panel = {"sites": 2000, "visits_per_day": 8}
+    live = begin(("posts", "visits"), shift=0.25, shift_day=10, **size, **talk, **panel)
+    answers = pl.read_csv(live.files.truth).filter(pl.col("user").str.starts_with("panelist"))
+    answers.write_csv(live.folder / "answers.csv")
+    with live.files.campaign.open("a") as settings:
+        settings.write('\n[visits]\nanswers = "answers.csv"\n')
+    for source in live.inputs:
+        live.publish(source, "--partitions", 2, "--finish")
+        live.finish()
+    runs = live.results("export"), live.results("backtest", *live.inputs)
+    live.same(*runs)
+    [exported], [expected] = (shifts(run.folder) for run in runs)
+    # Which sites can be named depends on how the visits were batched.
+    assert exported | {"evidence": []} == expected | {"evidence": []}
+
+    sent = [json.loads(record.value) for record in live.topic("alerts")]
+    first, both = (alert for alert in sent if alert["kind"] == "shift")
+    assert (first["sources"], both["sources"]) == (["posts"], ["posts", "visits"])
+    [notice] = (alert for alert in sent if alert["kind"] == "revision")
+    assert (notice["settles"], notice["replaced_by"]) == (first["id"], expected["id"])

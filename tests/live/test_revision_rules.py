@@ -11,7 +11,8 @@ CAMPAIGN, LAST = SimpleNamespace(name="test"), date(2030, 1, 9)
 
 
 def shift(day, party="A"):
-    return alert(CAMPAIGN, "shift", "visits", date(2030, 1, day), party=party, text="Gained.")
+    told = {"party": party, "from": "Z", "text": "Gained."}
+    return alert(CAMPAIGN, "shift", "visits", date(2030, 1, day), **told)
 
 
 def revised(log, raised, number):
@@ -37,6 +38,17 @@ def test_an_alert_is_sent_once_withdrawn_once_and_can_come_back():
         ]
     )
     assert len({a["id"] for a in log}) == len(log)
+
+
+def test_a_shift_in_a_source_s_log_that_still_holds_is_not_said_to_be_false():
+    """Release 0.1.0 logged shifts there."""
+    same, moved, false = shift(1, "A"), shift(2, "B"), shift(3, "C")
+    now = [same, shift(4, "B")]
+    _, owed = reconcile(CAMPAIGN, [same, moved, false], 3, [], LAST, 1, now)
+    assert [(a["settles"], a.get("replaced_by"), a["text"].split()[0]) for a in owed] == [
+        (moved["id"], now[1]["id"], "Replaced"),
+        (false["id"], None, "No"),
+    ]
 
 
 def test_a_steady_trickle_is_revised_for_a_tenth_of_the_time():

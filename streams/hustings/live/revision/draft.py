@@ -127,6 +127,7 @@ class Draft:
             while (day := day + DAY) <= source.coordinator.progress.sealed:
                 reference = reference.with_barrier(name, day, reference.offset)
         self._store.commit(self._leases[REFERENCE], reference.change())
+        # The combined log is rewritten last, because every outbox reads its revised alerts.
         changes = {slot: self._changes(slot) for slot in (*self._sources, COMBINED)}
         for slot, changed in changes.items():
             self._store.commit(self._leases[slot], self._outbox(slot, changed))
@@ -200,6 +201,7 @@ class Draft:
             self._store.items(slot, "alerts", dict),
             days[-1].day if days else date.min,
             self.manifest.revision,
+            self._store.items(COMBINED, "alerts", dict),
         )
         hourly = served.get(slot, "vigil", HourlyState)
         put = {"sent": (same, len(sent))} | ({"vigil": hourly} if hourly else {})
