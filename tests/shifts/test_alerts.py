@@ -101,6 +101,14 @@ def test_a_shift_that_two_sources_see_is_one_alert_with_the_evidence_of_each(cro
     assert {item["source"] for item in alert["evidence"]} == {"posts", "visits"}
 
 
+def test_a_source_that_sees_nothing_does_not_veto_the_other(crowd):
+    posts, visits = (crowd(users, regions=0, sharpness=3) for users in (2000, 8000))
+    posts.switch(22, 0.3)
+    run = Run(posts, visits=visits)
+    run.seal_before(25)
+    assert [alert["sources"] for alert in run.sealed] == [["posts"]]
+
+
 def test_days_before_the_start_raise_nothing(debate):
     early = Run(debate.crowds["posts"], first_day=30)
     early.seal_before(30)

@@ -23,9 +23,12 @@ POLL_DAYS = 21
 
 def polled_step(polls: Polls, levels: Floats, day: int, settings: Settings) -> tuple[Floats, float]:
     """By party, the polls from that day on less those before, each measured from its row of
-    `levels`. With it the variance, for a party at one half, which is infinite without both."""
+    `levels`. With it the variance, for a party at one half, which is infinite without both.
+    A party that none of those polls lists has NaN."""
     gaps = midpoints(polls) - day + 0.5
-    usable = (abs(gaps) < POLL_DAYS) & ~np.isnan(polls.shares).any(1)
+    near, missing = abs(gaps) < POLL_DAYS, np.isnan(polls.shares)
+    unpolled = missing[near].all(0)
+    usable = near & ~(missing & ~unpolled).any(1)
     usable &= (polls.starts >= day) | (polls.ends < day)
     noise = variances(polls, settings) / novelty(polls) + settings.house**2
     noise += (polls.regions >= 0) * settings.regional_error**2
@@ -38,16 +41,13 @@ def polled_step(polls: Polls, levels: Floats, day: int, settings: Settings) -> t
         weights /= weights.sum()
         change += sign * weights @ (decided(polls) - levels)
         variance += float(weights**2 @ noise + weights @ drift / 2)
-    return change, variance
+    return np.where(unpolled, np.nan, change), variance
 
 
 def polled_size(shift: Shift, polls: Polls, shares: Floats, settings: Settings) -> Floats:
     """The shift's size by the polls alone, and its variance. `shares` is by place and party."""
-    near = abs(midpoints(polls) - shift.since) <= POLL_DAYS
-    unpolled = np.isnan(polls.shares[near]).all(0)  # such a party is no reason to drop every poll
-    polls = replace(polls, shares=np.where(unpolled, 0, polls.shares))
     change, variance = polled_step(polls, shares[polls.regions], shift.since, settings)
-    if unpolled.take([shift.loser, shift.gainer]).any():
+    if np.isnan(change[[shift.loser, shift.gainer]]).any():
         return np.array([0, np.inf])
     pair = shares[-1, [shift.loser, shift.gainer]]
     sampling = pair.sum() - np.diff(pair)[0] ** 2  # of a difference, where 1 is two halves'

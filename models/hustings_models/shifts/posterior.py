@@ -20,6 +20,8 @@ REGIONAL_SIZE = 0.08
 """Of a national shift: log-normal about 3.5 points. Of one in a single region: normal."""
 UNEVEN = 0.25
 """How far, in logs, the part of one shift that a source shows lies from its usual part."""
+BLIND = 0.2
+"""The chance that one of several sources misses a shift altogether, so that none has a veto."""
 SHIFTS_A_DAY = 1 / 60
 """The prior odds of a shift's beginning on any one day."""
 WITNESS = 1.0
@@ -70,6 +72,9 @@ def national(witnesses: Witnesses, day: int, allowed: Mask) -> tuple[Shift, Floa
     if not allowed.any():
         return None
     own = {name: _of_real_sizes(*witness) for name, witness in witnesses.items()}
+    if len(own) > 1:
+        blind, seeing = np.log([BLIND, 1 - BLIND])
+        own = {name: np.logaddexp(seeing + logs, blind) for name, logs in own.items()}
     prior = np.log(SIZE_PRIOR / (parties * (parties - 1)))
     joint = np.where(allowed[..., None], sum(own.values()) + prior, -np.inf)
     odds = float(logsumexp(joint))

@@ -71,12 +71,14 @@ class Tracker:
 
     def likeliest(self, day: int, witnesses: Witnesses) -> tuple[Shift | None, Floats | None]:
         """Of a new national shift. While an earlier one is still in the days compared, its loser
-        cannot lose again, nor its gainer gain."""
+        cannot lose again, and its gainer can only lose back: the movers would pass for others."""
         [shape] = {reading.likelihood.shape[:3] for reading, _ in witnesses.values()}
         allowed = np.ones(shape, bool)
         for shift in self.shifts:
             if _is_felt(shift) and day - shift.since < DAYS_KEPT:
-                allowed[:, shift.loser] = allowed[:, :, shift.gainer] = False
+                back = allowed[:, shift.gainer, shift.loser].copy()
+                allowed[:, [shift.loser, shift.gainer]] = allowed[:, :, shift.gainer] = False
+                allowed[:, shift.gainer, shift.loser] = back
         return posterior.national(witnesses, day, allowed) or (None, None)
 
     def since(self, days: Ints, places: Ints, parties: int) -> Floats:

@@ -15,6 +15,7 @@ from hustings.results import Results
 from hustings.sources.tables import SPANS
 from hustings_models.arrays import Floats
 from hustings_models.election import INTERVAL, Polls
+from hustings_models.polls.observations import decided
 from hustings_models.polls.settings import usual_settings
 from hustings_models.shifts.calibration import POLL_DAYS, polled_step
 from hustings_models.shifts.reading import FIRST_DAYS
@@ -119,10 +120,11 @@ def _of_polls(results: Results, day: date) -> pl.DataFrame:
         settings = usual_settings(len(parties))
         change, variance = polled_step(polls, np.nan_to_num(houses), number(day), settings)
         if np.isfinite(variance):
-            level = np.nanmean(shares / np.nansum(shares, 1, keepdims=True), 0)
+            level = decided(polls).mean(0)
             errors = np.sqrt(4 * level * (1 - level) * variance)
             for party, *move in zip(parties, change.tolist(), errors.tolist(), strict=True):
-                rows.append({"region": region, "party": party, **_move(*move)})
+                if not np.isnan(move[0]):
+                    rows.append({"region": region, "party": party, **_move(*move)})
     return pl.DataFrame(rows).drop("error", strict=False)
 
 

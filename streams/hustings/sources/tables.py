@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 
 from hustings.campaign import NATIONAL, Campaign
+from hustings.engine.model_inputs import election
 from hustings.engine.shifts.alert import figures
 from hustings.engine.source import Tables
 from hustings_models.arrays import Floats, Ints
 from hustings_models.polls.opinion import Opinion
-from hustings_models.polls.shares import TINY
+from hustings_models.polls.shares import TINY, ballots
 from hustings_models.shifts.posterior import changes
 from hustings_models.shifts.reading import Reading
 from hustings_models.shifts.tracker import Tracker
@@ -61,5 +62,6 @@ def movement(campaign: Campaign, tracker: Tracker, readings: Mapping[str, Readin
 def _readings(campaign: Campaign, days: int, change: Floats, precision: Floats) -> pl.DataFrame:
     """The last days less as many before. A region's is what it has beyond the rest's."""
     error = np.where(precision > 0, np.maximum(precision, TINY) ** -0.5, np.nan)[:, None]
+    change = np.where(ballots(election(campaign)), change, np.nan)
     table = by_place(campaign, change=change.round(6) + 0.0, error=error.round(6))
     return table.drop_nans().select(pl.lit(days, pl.Int64).alias("days"), pl.all())

@@ -85,7 +85,9 @@ class Visits(Source[TrainingState, Model, EstimatorState]):
             polled = pooled(self.campaign, self.election, polls, day).opinion
             fit, rounds = self.fit(sampled, polled, day, known, model.fit if model else None)
             model = _model(fit, polled, sampled)
-            names = sampled.names.join(model.sites, on="site", how="semi")
+            # A backtest spells a site once, often before ten of the panel have been there.
+            visited = pl.Series(sampled.total.matrix.indices).cast(pl.Int32).implode()
+            names = sampled.names.filter(pl.col("site").is_in(visited))
             training = replace(now, panel=replace(sampled, names=names))
         elif len(polls) != model.polls:
             model = self.adjust(
