@@ -106,7 +106,8 @@ def trickle(folder: Path, feed_s: float) -> Iterator[list]:
             since = datetime.fromisoformat(begun[-1]["timestamp"])
             revising_s += (datetime.now(UTC) - since).total_seconds()
         figures = status(campaign)["received"], fed_s, worker.cpu_s(), worker.peak_mb()
-        yield [f"A feed with 1% late: revising for {revising_s / fed_s:.0%} of the time", *figures]
+        cost = f"{len(begun)} revisions begun, for {revising_s / fed_s:.0%} of the time"
+        yield [f"A feed with 1% late: {cost}", *figures]
         late = status(campaign)["late"]
         yield ["Work the rest in", late, *until(worker, campaign, yesterday, len(done) + 1)]
 
@@ -114,7 +115,7 @@ def trickle(folder: Path, feed_s: float) -> Iterator[list]:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=float, default=0.1, help="of 100 million visits")
-    parser.add_argument("--feed-seconds", type=float, default=400, help="of the steady feed")
+    parser.add_argument("--feed-seconds", type=float, default=1200, help="of the steady feed")
     asked = parser.parse_args()
     folder, rows = panel(asked.size), []
     for trial in (late_files(folder), trickle(folder, asked.feed_seconds)):

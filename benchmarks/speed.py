@@ -14,7 +14,8 @@ TRIED = {
     "Python object twice, in aiokafka and in msgspec.",
     "live posts": "All that is listed for the backtest of posts; sealing on a second thread; no "
     "provisional figures while a backlog seals. Blocks that are read back from Redis are scored "
-    "again at every seal, and the peers neither train nor seal.",
+    "again at every seal: a cache by each row's content saved too little to keep. The peers "
+    "neither train nor seal.",
     "visits": "Scores remembered until the next training; rows spilled to disk; sparse work in "
     "parts on several cores; one heap for all threads.",
     "posts": "Training only when the sample has grown by half, or weekly; day scores remembered "
