@@ -7,7 +7,7 @@ import polars as pl
 from hustings.engine.source import Diagnostics
 from hustings.sources import event_type
 from hustings.sources.accuracy import assess
-from hustings_models.election import MIN_PEOPLE
+from hustings_models.disclosure import publishable
 
 
 def score_truth(
@@ -26,5 +26,6 @@ def score_truth(
     both = answers.join(guesses, "user", "left")
     confidences = both.select(parties).cast(pl.Float64).to_numpy()
     found = assess(source, "hustings", confidences, both["predicted"].to_numpy(), parties)
-    bins = found.tables["calibration"].filter(pl.col("users") >= MIN_PEOPLE)
+    bins = found.tables["calibration"]
+    bins = bins.filter(publishable(bins["users"].to_numpy(), float(bins["users"].sum())))
     return replace(found, tables=found.tables | {"calibration": bins})
