@@ -180,11 +180,17 @@ def test_kubernetes_pods_pass_their_probes(up, container, manifests, name):
 
 @pytest.mark.parametrize(
     ("name", "port", "path"),
-    [("hustings-worker@.service", 9400, "/readyz"), ("hustings-dashboard.service", 8000, "/")],
+    [
+        ("hustings-worker@.service", 9400, "/readyz"),
+        ("hustings-dashboard.service", 8000, "/healthz"),
+    ],
 )
 def test_systemds_services_come_up(up, container, root, name, port, path):
     with container("worker", unit(root, name)).running() as running:
         running.wait_for(port, path)
+        if port == 8000:
+            assert running.get(port, "/").status_code == 401
+            assert running.get(port, "/", auth=("", TOKEN)).status_code == 200
 
 
 def test_systemds_archive_gives_back_the_live_estimates(up, container, root, tmp_path):
