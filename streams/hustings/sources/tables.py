@@ -61,7 +61,9 @@ def movement(campaign: Campaign, tracker: Tracker, readings: Mapping[str, Readin
 
 def _readings(campaign: Campaign, days: int, change: Floats, precision: Floats) -> pl.DataFrame:
     """The last days less as many before. A region's is what it has beyond the rest's."""
-    error = np.where(precision > 0, np.maximum(precision, TINY) ** -0.5, np.nan)[:, None]
+    # One party's change varies more than half the gap between two does.
+    variance = (2 - 2 / len(campaign.parties)) / np.maximum(precision, TINY)
+    error = np.where(precision > 0, np.sqrt(variance), np.nan)[:, None]
     change = np.where(ballots(election(campaign)), change, np.nan)
     table = by_place(campaign, change=change.round(6) + 0.0, error=error.round(6))
     return table.drop_nans().select(pl.lit(days, pl.Int64).alias("days"), pl.all())
