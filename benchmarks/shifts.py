@@ -22,6 +22,7 @@ from msgspec.structs import replace
 
 from benchmarks import other_panel
 from hustings.backtesting import backtest
+from hustings.errors import InputError
 from hustings.inputs import load_campaign
 from hustings.results import Results
 from hustings.results.effect import effect
@@ -98,7 +99,10 @@ def simulated(case: str, seed: int) -> dict[str, Any]:
         "covered": both.select(pl.col("share_true").is_between("low", "high").mean()).item(),
     }
     if not shift:
-        [tested] = effect(results, campaign.start + timedelta(TURN))["sources"].values()
+        try:
+            [tested] = effect(results, campaign.start + timedelta(TURN))["sources"].values()
+        except InputError:  # the panel added nothing yet
+            return found
         places = "national", "regions"
         return found | {f"effect, {p}": any(m["significant"] for m in tested[p]) for p in places}
     week = slice(turn, turn + 7 if case != "drift" else None)

@@ -46,8 +46,8 @@ def effect(results: Results, day: date) -> dict[str, Any]:
         moves = pl.DataFrame()
     if moves.is_empty():
         raise InputError(
-            f"too little to go on around {day}: it takes polls on both sides of it, or a source "
-            f"with {MIN_BEFORE} days of events before it and {MIN_AFTER} days from it on "
+            f"too little to go on around {day}: with polls alone it takes some on both sides, "
+            f"else a source that can read {MIN_BEFORE} days before it and {MIN_AFTER} from it on "
             f"(the campaign runs from {settings['start']} to {settings['end']})"
         )
     parties, national = len(settings["parties"]), pl.col("region") == NATIONAL
