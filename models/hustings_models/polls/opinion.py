@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hustings_models.arrays import Floats, Mask
+from hustings_models.arrays import Floats, Ints, Mask
+from hustings_models.election import Shares
 from hustings_models.polls.shares import interval
 
 
@@ -29,6 +30,10 @@ class Opinion:
     @property
     def interval(self) -> tuple[Floats, Floats]:
         return interval(self.share, self.variance)
+
+    def shares(self, users: Ints) -> Shares:
+        share, low, high = map(self.shown, (self.share, *self.interval))
+        return Shares(share, low, high, users)
 
     def shown(self, values: Floats) -> Floats:
         """The values, with NaN in the unknown rows."""

@@ -11,7 +11,7 @@ from hustings.engine import shifts
 from hustings.engine.calendar import DAY
 from hustings.engine.shifts import Alert
 from hustings.engine.source import TrainResult
-from hustings.engine.source_state import SourceState
+from hustings.engine.source_state import SourceState, unlogged
 from hustings.engine.state_schema import (
     DayResult,
     OpenSums,
@@ -66,7 +66,7 @@ class Coordinator:
         sums = sum((state.store.get(slot, "sums", Sums) or Sums() for slot in slots), Sums())
         result, alerts = self._estimate(day, sums)
         self.progress = replace(self.progress, sealed=day)
-        alerts = state.unlogged(alerts)
+        alerts = unlogged(state.store, state.name, alerts)
         put = {"front": self.progress, "trail": self.seal_state}
         state.store.commit(self.lease, Change(put, {"sealed": [result], "alerts": alerts}))
         return True

@@ -129,11 +129,6 @@ class SourceState:
     def alerts(self, start: int = 0) -> list[Alert]:
         return self.store.items(self.name, "alerts", dict, start)
 
-    def unlogged(self, alerts: list[Alert]) -> list[Alert]:
-        """A state that is being rebuilt starts with the alerts that were sent before."""
-        logged = {alert["id"] for alert in self.alerts()} if alerts else ()
-        return [alert for alert in alerts if alert["id"] not in logged]
-
     def record_counts(self) -> RecordCounts:
         # The shards are read first, because what they take back follows the counting.
         parts: list[Any] = [*self.shards_progress(), *self.partitions_progress()]
@@ -180,6 +175,12 @@ class SourceState:
         if entry is None or entry[0] != stamp:
             entry = self._cache[name] = stamp, read()
         return cast(T, entry[1])
+
+
+def unlogged(store: Store, slot: str, alerts: list[Alert]) -> list[Alert]:
+    """A state that is being rebuilt starts with the alerts that were sent before."""
+    logged = {alert["id"] for alert in store.items(slot, "alerts", dict)} if alerts else ()
+    return [alert for alert in alerts if alert["id"] not in logged]
 
 
 def history_key(start: int) -> str:

@@ -10,7 +10,7 @@ from hustings.campaign import Campaign
 from hustings.engine.calendar import DAY
 from hustings.engine.model_inputs import election
 from hustings.engine.shifts.alert import Alert, alert, describe
-from hustings.engine.source_state import SourceState
+from hustings.engine.source_state import SourceState, unlogged
 from hustings.engine.state_schema import COMBINED, CombinerState, DayResult, SourceProgress
 from hustings.sources import tables
 from hustings.sources.chances import chance_tables
@@ -18,7 +18,7 @@ from hustings.sources.polls import allowed, pooled
 from hustings.sources.tracking import confirmed, current, followed
 from hustings.store import Change, Store
 from hustings_models.disclosure import published
-from hustings_models.election import Polls, Shares
+from hustings_models.election import Polls
 from hustings_models.polls.observations import only
 from hustings_models.shifts.tracker import Tracker
 
@@ -47,15 +47,14 @@ def combine(
     opinion = polled
     if tracker.index is not None:
         panel = next((result.panel for result in days.values() if result.panel), None)
-        opinion = current(campaign, tracker, polls, polled, panel)
+        opinion = current(campaign, believed, polls, panel)
         told["poll_average"] = tables.poll_average(campaign, polled)
     if not any("chances" in result.tables for result in days.values()):  # the paper's are its own
         told |= chance_tables(campaign, race, opinion)
     # A count that is withheld must not be recoverable by subtraction.
     counts = [published(result.shares.users) for result in days.values() if result.shares]
     users = sum(counts, np.zeros(race.regions + 1, np.int64))
-    share, low, high = map(opinion.shown, (opinion.share, *opinion.interval))
-    return DayResult(day, Shares(share, low, high, users), tables=told), tracker, alerts
+    return DayResult(day, opinion.shares(users), tables=told), tracker, alerts
 
 
 def combiner_state(store: Store) -> CombinerState:
@@ -93,11 +92,10 @@ class Combiner:
             result, tracker, raised = combine(begun[0].campaign, tracker, day, polls, days)
             joined.append(result)
             alerts += raised
-        logged = {alert["id"] for alert in self._store.items(COMBINED, "alerts", dict)}
         put = {
             "front": SourceProgress(self.sealed, self.sealed),
             "tracker": replace(kept, tracker=tracker, sources=kept.sources or names),
         }
-        owed = [alert for alert in alerts if alert["id"] not in logged]
+        owed = unlogged(self._store, COMBINED, alerts)
         self._store.commit(self.lease, Change(put, {"sealed": joined, "alerts": owed}))
         return True

@@ -58,8 +58,6 @@ def confirmed(campaign: Campaign, tracker: Tracker, polls: Polls, polled: Opinio
     return replace(tracker, shifts=shifts)
 
 
-def current(
-    campaign: Campaign, tracker: Tracker, polls: Polls, polled: Opinion, panel: Panel | None
-) -> Opinion:
-    tracker = confirmed(campaign, tracker, polls, polled)
-    return opinion(polls, election(campaign), tracker, panel, model_settings(campaign))
+def current(campaign: Campaign, believed: Tracker, polls: Polls, panel: Panel | None) -> Opinion:
+    """`believed` is a tracker that the polls have `confirmed`."""
+    return opinion(polls, election(campaign), believed, panel, model_settings(campaign))

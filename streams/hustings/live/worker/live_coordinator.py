@@ -12,7 +12,7 @@ from hustings.engine import watermark
 from hustings.engine.calendar import DAY
 from hustings.engine.coordinator import Coordinator, open_sums, provisional
 from hustings.engine.shifts import HourlyState, hourly
-from hustings.engine.source_state import SourceState
+from hustings.engine.source_state import SourceState, unlogged
 from hustings.engine.state_schema import COMBINED, DayResult, PartitionProgress, SourceProgress
 from hustings.live.kafka.control import Barrier
 from hustings.live.kafka.producer import Producer
@@ -88,7 +88,7 @@ class LiveCoordinator(Coordinator):
             alerts += early
         if after is not self._hourly:
             self._hourly = after
-            change = Change({"vigil": after}, {"alerts": state.unlogged(alerts)})
+            change = Change({"vigil": after}, {"alerts": unlogged(state.store, state.name, alerts)})
             state.store.commit(self.lease, change)
 
     def new_em_runs(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from hustings.engine.score_cache import ScoreCache
 from hustings.engine.source import Diagnostics, Estimate, Snapshot
 from hustings.engine.survey import VOTE
 from hustings.sources.polls import allowed
-from hustings.sources.tracking import current, followed
+from hustings.sources.tracking import confirmed, current, followed
 from hustings.sources.visits import tables, training
 from hustings.sources.visits.findings import findings
 from hustings.sources.visits.method import Result, Rounds, Visits
@@ -120,7 +120,8 @@ class Best(Visits):
         sums = {name: tally[name] for name in regional_correction.SUMS}
         informative = model.fit.is_informative
         panel = regional_correction.Panel(sums, model.polled.share) if informative else None
-        opinion = current(campaign, tracker, polls, model.polled, panel)
+        believed = confirmed(campaign, tracker, polls, model.polled)
+        opinion = current(campaign, believed, polls, panel)
         found = replace(self.publish(opinion, EstimatorState(tracker), tally, day), panel=panel)
         weighting, misread = model.fit.weighting, model.fit.misread
         if not (informative and weighting and misread and "groups" in tally):

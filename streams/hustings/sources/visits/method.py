@@ -23,7 +23,7 @@ from hustings_models.arrays import Floats, Tally, Users
 from hustings_models.browsing.classifier import Classifier, Round
 from hustings_models.browsing.turnover import with_nation
 from hustings_models.counts import Counts, Scores
-from hustings_models.election import MIN_PEOPLE, Shares
+from hustings_models.election import MIN_PEOPLE
 from hustings_models.hashing import hash64
 from hustings_models.polls.opinion import Opinion
 
@@ -138,8 +138,7 @@ class Visits(Source[TrainingState, Model, EstimatorState]):
     def publish(
         self, opinion: Opinion, state: EstimatorState, sums: Tally, day: date
     ) -> Estimate[EstimatorState]:
-        share, low, high = map(opinion.shown, (opinion.share, *opinion.interval))
-        shares = Shares(share, low, high, sums["users"].astype(np.int64))
+        shares = opinion.shares(sums["users"].astype(np.int64))
         return Estimate(shares, state, {"jaccard": tables.jaccard(sums, day)})
 
     def _training_tables(self, fit: Fit, rounds: Rounds, trained: Counts, version: int) -> Tables:
